@@ -34,10 +34,10 @@ def record(seed: int, seconds: int, rate: int, workers: int = 1) -> Load:
             if draw.random() < 0.001:
                 operation.fail("Refused")
             slow = 20 if draw.random() < 0.01 else 1
-            course.finish(operation, now + int(slow * draw.lognormvariate(14.5, 0.6)))
+            course.ledger.finish(operation, now + int(slow * draw.lognormvariate(14.5, 0.6)))
         if number % rate == rate - 1 and number < 5 * rate:
             progress = course.progress()
     now = (seconds + 1) * 10**9
     usage = {"seconds": seconds, "cpu": draw.uniform(0.05, 0.1) * seconds, "peakRss": draw.getrandbits(25)}
     measurement = {**(course.measurement() or {}), "usage": usage, "outputs": {"seed": seed}}
-    return Load(progress, json.dumps(measurement).encode(), course.succeeded, course.failed)
+    return Load(progress, json.dumps(measurement).encode(), course.ledger.succeeded, course.ledger.failed)

@@ -26,7 +26,7 @@ class Worker:
             for _ in range(1000 // milliseconds):
                 operation = self.course.take(self.now)
                 self.now += milliseconds * 10**6
-                self.course.finish(operation, self.now)
+                self.course.ledger.finish(operation, self.now)
             progress = self.course.progress()
         return {"state": "running", "progress": progress}
 

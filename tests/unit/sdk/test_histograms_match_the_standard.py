@@ -130,7 +130,7 @@ def test_the_timelines_of_a_large_round_share_one_budget_and_lose_no_count(worke
     course.begin(0)
     while operation := course.take(now):
         now += int(chance.lognormvariate(17, 1))
-        course.finish(operation, now)
+        course.ledger.finish(operation, now)
     sent = json.loads(json.dumps(course.measurement()))
     result = merge_round("large", 1, {0: sent}, [])
     assert workers * len(json.dumps(sent["operations"][0]["timeline"])) <= limits.ROUND_TIMELINE_BYTES

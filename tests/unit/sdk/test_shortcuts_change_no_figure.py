@@ -19,22 +19,20 @@ EVENTS = st.tuples(
 LENGTHS = [{"txNumber": 1000}, {"txNumber": 1000, "trim": 5}, {"txDuration": 1000, "trim": 0.5}]
 
 
-class Thorough(Course):
-    def _expect_more_like(self, operation, series):
-        pass
-
-
-def course_of(kind, length, clock):
+def course_of(length, clock):
     round_ = {**length, "rateControl": load(LANES), "operationTimeout": 0.35}
-    course = kind(share_of(round_, 0, 1, threads=False), Source("seed", clock))
-    course.on_error = lambda _: None
+    course = Course(share_of(round_, 0, 1, threads=False), Source("seed", clock))
+    course.ledger.on_error = lambda _: None
     course.begin(0)
     return course
 
 
-def measured(kind, length, events):
+def measured(length, events, *, shortcut):
     now, in_flight = 0, {}
-    course = course_of(kind, length, lambda: now)
+    course = course_of(length, lambda: now)
+    if not shortcut:
+        assert course.ledger._expect_more_like
+        course.ledger._expect_more_like = lambda *_: None
     for lane, wait, outcome in events:
         now += wait
         if operation := in_flight.get(lane):
@@ -45,19 +43,19 @@ def measured(kind, length, events):
             elif outcome == "step":
                 with operation.step("part"):
                     pass
-            course.finish(operation, now, ValueError() if outcome == "raises" else None)
+            course.ledger.finish(operation, now, ValueError() if outcome == "raises" else None)
         in_flight[lane] = course.take(now)
-    return course.succeeded, course.failed, course.measurement()
+    return course.ledger.succeeded, course.ledger.failed, course.measurement()
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(st.sampled_from(LENGTHS), st.lists(EVENTS, min_size=30, max_size=80))
 def test_a_run_of_successes_is_counted_as_it_would_be_with_every_check(length, events):
-    assert measured(Course, length, events) == measured(Thorough, length, events)
+    assert measured(length, events, shortcut=True) == measured(length, events, shortcut=False)
 
 
 def test_a_course_makes_the_same_operation_as_the_constructor():
-    taken = course_of(Course, LENGTHS[0], lambda: 0).take(7)
+    taken = course_of(LENGTHS[0], lambda: 0).take(7)
     made = Operation(0, 7, 7, taken._source)
     assert all(getattr(taken, slot) == getattr(made, slot) for slot in Operation.__slots__)
 

@@ -9,7 +9,7 @@ from paceline_sdk.control import Control
 from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import Operation
 from paceline_sdk.rounds.alarm import best_alarm
-from paceline_sdk.rounds.course import PATIENCE, Course
+from paceline_sdk.rounds.course import Course
 from paceline_sdk.tracebacks import blame, blamed, user_stack
 from paceline_sdk.workload import Workload
 
@@ -54,9 +54,9 @@ async def drive(make: Callable[[], Workload], name: str, course: Course, control
         with blamed("WorkloadFailed", f"cleanup of {name}"):
             await (workload.cleanup() or asyncio.sleep(0))
     except TaskError as error:
-        raise lanes.failure or course.failure or error from None
-    if failure := lanes.failure or course.failure:
-        raise failure
+        raise course.failure or error from None
+    if course.failure:
+        raise course.failure
 
 
 class _Lane:
@@ -71,7 +71,6 @@ class _Lanes:
     def __init__(
         self, submit: Callable[[Operation], Any], name: str, course: Course, control: Control
     ) -> None:
-        self.failure: TaskError | None = None
         self._submit: Callable[[Operation], Awaitable[object]] = submit
         self._name = name
         self._course = course
@@ -98,15 +97,13 @@ class _Lanes:
             now = course.clock()
             course.stall = max(course.stall, now - (self._next_sweep or now))
             if stopping.is_set():
-                course.halt()
+                course.abort()
             for lane in tuple(self._lanes):
                 if lane.operation and course.has_expired(lane.operation, now):
-                    course.finish(lane.operation, now)
+                    course.ledger.finish(lane.operation, now)
                     self._dismiss(lane)
-            if course.is_over(now):
-                abandon = (stopping.is_set() or self.failure or course.failure) and course.has_drained(now)
-                if abandon or not any(lane.operation for lane in self._lanes):
-                    return
+            if course.is_over(now, in_flight=any(lane.operation for lane in self._lanes)):
+                return
             self._fill()
             self._next_sweep = now + course.tick
             self._attention.clear()
@@ -171,7 +168,7 @@ class _Lanes:
 
     async def _run(self, lane: _Lane) -> None:
         course, submit = self._course, self._submit
-        clock, take, finish, paced = course.clock, course.take, course.finish, course.paced
+        clock, take, finish, paced = course.clock, course.take, course.ledger.finish, course.paced
         self._summoned = False
         while not course.closed:
             now = clock()
@@ -194,8 +191,7 @@ class _Lanes:
             except GeneratorExit:
                 raise
             except BaseException as raised:
-                self.failure = self.failure or blame("WorkloadFailed", f"submit of {self._name}", raised)
-                course.halt()
+                course.abort(blame("WorkloadFailed", f"submit of {self._name}", raised))
                 return
             now = clock()
             if lane.operation is None:
@@ -217,7 +213,7 @@ class _Lanes:
 
     def _check_loop(self) -> None:
         """From another thread, since no timeout can fire on a loop that never gets control back."""
-        expected, limit = self._next_sweep, max(PATIENCE, self._course.share.timeout)
+        expected, limit = self._next_sweep, self._course.patience
         if expected is not None and self._course.clock() - expected > limit:
             raise TaskError(
                 "WorkloadFailed",

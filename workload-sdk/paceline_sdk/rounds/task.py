@@ -4,26 +4,14 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from paceline_sdk import limits, loading
 from paceline_sdk.context import Published, WorkloadContext
 from paceline_sdk.control import Control, Json
-from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import Source
 from paceline_sdk.rounds.course import Course
 from paceline_sdk.rounds.share import share_of
 from paceline_sdk.rounds.usage import Gauge
-
-
-def read_parameters(directory: Path) -> tuple[Json, int]:
-    """The run's shared parameters, and its seed."""
-    try:
-        return json.loads((directory / "parameters.json").read_bytes()), int(
-            (directory / "seed").read_bytes()
-        )
-    except (OSError, ValueError) as error:
-        raise TaskError("InvalidParameters", f"the run's parameters record cannot be read: {error}") from None
 
 
 def run_round(
@@ -45,7 +33,7 @@ def run_round(
         round_, worker, workers, threads=on_threads, seed=stream, caches=assignment.get("caches")
     )
     course = Course(share, Source(stream, time.monotonic_ns), Gauge())
-    course.on_error = on_error or course.on_error
+    course.ledger.on_error = on_error or course.ledger.on_error
     published = Published()
     context = WorkloadContext(assignment, parameters, published, course.halt)
     reading = threading.Lock()

@@ -11,7 +11,7 @@ from types import CoroutineType
 from paceline_sdk.control import Control
 from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import Operation
-from paceline_sdk.rounds.course import PATIENCE, Course
+from paceline_sdk.rounds.course import Course
 from paceline_sdk.rounds.share import MOST_THREADS
 from paceline_sdk.tracebacks import blame, blamed, describe, user_stack
 from paceline_sdk.workload import Workload
@@ -31,8 +31,8 @@ def run(make: Callable[[], Workload], name: str, course: Course, control: Contro
             course.end()
     finally:
         lanes.close()
-    if failure := lanes.failure or course.failure:
-        raise failure
+    if course.failure:
+        raise course.failure
 
 
 def _sleep_precisely() -> None:
@@ -60,7 +60,6 @@ class _Lanes:
     """
 
     def __init__(self, make: Callable[[], Workload], name: str, course: Course, control: Control) -> None:
-        self.failure: TaskError | None = None
         self._make = make
         self._name = name
         self._course = course
@@ -77,7 +76,7 @@ class _Lanes:
     def initialize(self) -> bool:
         for _ in range(max(self._course.share.lanes, 1)):
             self._open_lane()
-        while not (self.failure or self._control.stopping.is_set()):
+        while not (self._course.failure or self._control.stopping.is_set()):
             if all(lane.workload is not None for lane in self._lanes):
                 return True
             self._rest(_LONGEST_SLEEP)
@@ -93,14 +92,10 @@ class _Lanes:
                 if course.started:
                     course.stall = max(course.stall, now - expected)
                 if stopping.is_set():
-                    course.halt()
+                    course.abort()
                 self._sweep(now)
-                if course.is_over(now):
-                    abandon = (stopping.is_set() or self.failure or course.failure) and course.has_drained(
-                        now
-                    )
-                    if abandon or not any(lane.operation for lane in self._lanes):
-                        return
+                if course.is_over(now, in_flight=any(lane.operation for lane in self._lanes)):
+                    return
                 expected = now + course.tick
                 if not course.closed:
                     self._add_seats(now)
@@ -136,13 +131,13 @@ class _Lanes:
         self._attention.clear()
 
     def _sweep(self, now: int) -> None:
-        course, patience = self._course, max(PATIENCE, self._course.share.timeout)
+        course, patience = self._course, self._course.patience
         for lane in self._lanes:
             if lane.operation and course.has_expired(lane.operation, now):
-                course.finish(lane.operation, now)
+                course.ledger.finish(lane.operation, now)
                 lane.operation, lane.stuck = None, True
                 self._seats -= 1
-            elif lane.workload is None and now - lane.opened > patience and not self.failure:
+            elif lane.workload is None and now - lane.opened > patience and not course.failure:
                 message = (
                     f"initialize of {self._name} has run for {patience / 1e9:g} s, on a thread that replaces "
                     "one whose operation timed out: check that the system under test still answers"
@@ -180,8 +175,7 @@ class _Lanes:
             self._lanes.append(lane)
 
     def _fail(self, failure: TaskError) -> None:
-        self.failure = self.failure or failure
-        self._course.halt()
+        self._course.abort(failure)
         self._attention.set()
 
     def _live(self, lane: _Lane) -> None:
@@ -209,7 +203,7 @@ class _Lanes:
         """Send until the course closes or the seat is lost."""
         course, clock = self._course, self._course.clock
         acquire, release = self._lock.acquire, self._lock.release
-        take, finish, lanes = course.take, course.finish, course.share.lanes
+        take, finish, lanes = course.take, course.ledger.finish, course.share.lanes
         operation = self._wait_for_next(lane)
         while operation is not None:
             error = None

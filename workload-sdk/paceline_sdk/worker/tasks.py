@@ -31,9 +31,9 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
 
             return run_prepare(assignment)
         case "round":
-            from paceline_sdk.rounds.task import read_parameters, run_round
+            from paceline_sdk.rounds.task import run_round
 
-            parameters, seed = read_parameters(Path(os.environ["PACELINE_PARAMETERS_DIR"]))
+            parameters, seed = _read_parameters(Path(os.environ["PACELINE_PARAMETERS_DIR"]))
             return run_round(assignment, parameters, seed, control)
         case "generate":
             from paceline_sdk.generating import run_generate
@@ -52,6 +52,15 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
         case "check":
             return {}
     raise TaskError("WorkerFailed", f"this worker's SDK has no task of the kind {kind}: use a newer one")
+
+
+def _read_parameters(directory: Path) -> tuple[Json, int]:
+    """The run's shared parameters, and its seed."""
+    try:
+        parameters = json.loads((directory / "parameters.json").read_bytes())
+        return parameters, int((directory / "seed").read_bytes())
+    except (OSError, ValueError) as error:
+        raise TaskError("InvalidParameters", f"the run's parameters record cannot be read: {error}") from None
 
 
 def _gate(assignment: Json, workdir: Path, control: Control) -> Json | None:

@@ -1,0 +1,131 @@
+"""What each finished operation counts as: warm-up, a success, or a failure of some kind."""
+
+import sys
+from collections.abc import Callable
+
+from paceline_sdk import limits
+from paceline_sdk.control import Json
+from paceline_sdk.operation import DEFAULT_NAME, Operation
+from paceline_sdk.rounds.recent import Recent
+from paceline_sdk.rounds.recorder import BATCH, Recorder, Series
+from paceline_sdk.rounds.share import Share
+from paceline_sdk.rounds.timetable import JITTER, NEVER
+from paceline_sdk.tracebacks import describe, user_traceback
+
+
+class Ledger:
+    """It takes no lock. Times are monotonic nanoseconds."""
+
+    def __init__(
+        self, share: Share, warmed_up: Callable[[int], None], release: Callable[[int, bool], None] | None
+    ) -> None:
+        """`warmed_up` hears of the first operation that counts. In a paced round, `release` hears of each."""
+        self.succeeded = self.failed = 0
+        """With the warm-up, unlike the three instants below."""
+        self.first_start = NEVER
+        self.last_success = self.last_failure = -NEVER
+        self.on_error: Callable[[BaseException], None] = self._show_once
+        self._recorder = Recorder(share.duration or 0)
+        self._warmed_up, self._release = warmed_up, release
+        self._timeout, self._warm_count = share.timeout, share.warm_count
+        self._series, self._recent = self._recorder.series, Recent(self._recorder)
+        self._zero, self._warm_until = NEVER, -NEVER
+        self._plain_name, self._plain_series = DEFAULT_NAME, Series()
+        self._plain_from = self._plain_until = -NEVER
+        self._shown: set[type] = set()
+
+    def begin(self, zero: int, warm_until: int) -> None:
+        self._zero, self._warm_until = zero, warm_until
+
+    def finish(self, operation: Operation, now: int, error: BaseException | None = None) -> None:
+        """Count an operation that has ended, or that has run for longer than the timeout."""
+        started = operation._started
+        # At full speed nearly all are plain successes like the last, for which most checks below are settled.
+        if (
+            operation.name is self._plain_name
+            and now < self._plain_until
+            and started > self._plain_from
+            and error is None
+            and operation._failure is None
+            and operation._steps is None
+        ):
+            self.succeeded += 1
+            if now > self.last_success:
+                self.last_success = now
+            batch = self._plain_series.batch
+            batch.append(now - started)
+            if len(batch) >= BATCH:
+                self._plain_series.flush()
+            return
+        self._plain_until = -NEVER
+        try:
+            series = self._series[operation.name]
+        except (KeyError, TypeError):
+            series = self._recorder.series_for(operation.name)
+        if now >= series.interval_end:
+            self._recorder.move_on(series, now, self._zero)
+        failure = operation._failure
+        if now - started > self._timeout:
+            failure = ("Timeout", f"it took longer than the operationTimeout of {self._timeout / 1e9:g} s")
+        elif error is not None and failure is None:
+            failure = (type(error).__name__, describe(error))
+            self.on_error(error)
+        if (release := self._release) is not None:
+            release(now, failure is None)
+
+        due = operation._due
+        if operation.index < self._warm_count or (
+            due < self._warm_until and started < self._warm_until + JITTER
+        ):
+            self.succeeded += failure is None
+            self.failed += failure is not None
+            series.count_warm_up(None if failure else now - due)
+            return
+        if started < self.first_start:
+            if self.first_start == NEVER:
+                self._warmed_up(now)
+            self.first_start = started
+        if failure is None:
+            self.succeeded += 1
+            if now > self.last_success:
+                self.last_success = now
+            batch = series.batch
+            batch.append(now - due)
+            if len(batch) >= BATCH:
+                series.flush()
+            if release is not None:
+                series.service_time.record(now - started)
+            else:
+                self._expect_more_like(operation, series)
+        else:
+            self.failed += 1
+            self.last_failure = max(self.last_failure, now)
+            series.interval.failed += 1
+            series.count_error(*failure)
+        if started != due:  # under a fixed load, nothing is ever due
+            self._recorder.lateness.record(started - due)
+        if operation._steps is not None:
+            for name, length in operation._steps:
+                self._recorder.record_step(series, name, length)
+
+    def progress(self, now: int, origin: int) -> Json:
+        succeeded = self.succeeded
+        recent = self._recent.as_json(now, origin, succeeded)
+        return {"succeeded": succeeded, "failed": self.failed, "recent": recent}
+
+    def as_json(self, timeline_bytes: int) -> Json:
+        self._plain_until = -NEVER  # intervals may be merged below
+        return self._recorder.as_json(timeline_bytes)
+
+    def _expect_more_like(self, operation: Operation, series: Series) -> None:
+        """A later one is past the warm-up too, and cannot time out before this one would."""
+        self._plain_name, self._plain_series = operation.name, series
+        self._plain_from = operation._started
+        self._plain_until = min(series.interval_end, operation._started + self._timeout)
+
+    def _show_once(self, error: BaseException) -> None:
+        """The figures keep a message for each kind. The log gets a traceback."""
+        if type(error) not in self._shown and len(self._shown) < limits.ERROR_KINDS:
+            self._shown.add(type(error))
+            text = user_traceback(error) or f"{describe(error)}\n"
+            sys.stderr.write(f"An operation failed. Further ones of this kind are only counted.\n{text}")
