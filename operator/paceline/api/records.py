@@ -44,7 +44,9 @@ class Origin(Stored):
     namespace: str | None = None
 
 
-class RunResult(Stored):
+class Result(Stored):
+    """What the result of a Benchmark's run and of a suite's both start with."""
+
     version: Literal[1] = 1
     name: str
     run: int
@@ -55,6 +57,12 @@ class RunResult(Stored):
     started_at: Instant | None = None
     finished_at: Instant | None = None
     origin: Origin | None = None
+
+    def text(self, indent: int | None = None) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=indent)
+
+
+class RunResult(Result):
     plan: Json | None = None
     """The spec with its defaults. Files and the values of variables are given by their SHA-256."""
     parameters_record: str | None = None
@@ -63,6 +71,3 @@ class RunResult(Stored):
     worker_parameters: Json | None = None
     caches: list[CacheResult] = Field(default_factory=list)
     rounds: list[RoundResult] = Field(default_factory=list)
-
-    def text(self, indent: int | None = None) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=indent)

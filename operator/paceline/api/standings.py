@@ -1,6 +1,5 @@
 """What a suite's run found: its status, and its stored result."""
 
-import json
 from typing import Literal
 
 from pydantic import Field
@@ -8,8 +7,8 @@ from pydantic import Field
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
 from paceline.api.figures import RoundSummary
-from paceline.api.records import Origin
-from paceline.api.status import CacheKey, EndPhase, Outcome, PastRun, Progress, Status, TaskMark
+from paceline.api.records import Result
+from paceline.api.status import CacheKey, Outcome, PastRun, Progress, Status, TaskMark
 
 StepOutcome = Literal["Passed", "Missed", "Unknown", "Failed", "Cancelled"]
 Limit = Literal["Thresholds", "Generator", "Max"]
@@ -165,18 +164,14 @@ class StepResult(Step):
     """Empty if its Benchmark was deleted before the suite ended."""
 
 
-class SuiteResult(Stored):
+class _OfASuite(Stored):
+    """As the last base, it keeps these two at the top of the JSON."""
+
     version: Literal[1] = 1
     kind: Literal["BenchmarkSuite"] = "BenchmarkSuite"
-    name: str
-    run: int
-    description: str | None = None
-    phase: EndPhase
-    reason: str
-    message: str
-    started_at: Instant | None = None
-    finished_at: Instant | None = None
-    origin: Origin | None = None
+
+
+class SuiteResult(Result, _OfASuite):
     repetitions: int = 0
     measure: Measure | None = None
     leader: str | None = None
@@ -188,6 +183,3 @@ class SuiteResult(Stored):
     steps: list[StepResult] = Field(default_factory=list)
     trend: list[TrendPoint] = Field(default_factory=list)
     """This run last."""
-
-    def text(self, indent: int | None = None) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=indent)

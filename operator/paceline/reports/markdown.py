@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from paceline.api.records import RunResult
+from paceline.api.records import Result, RunResult
 from paceline.api.standings import SuiteResult
 from paceline.reports import leaderboard, side_by_side, summary
 from paceline.reports.summary import Tone
@@ -26,7 +26,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1)
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
 
 
-def _opening(result: RunResult | SuiteResult) -> list[str]:
+def _opening(result: Result) -> list[str]:
     mark = _MARKS["good" if result.phase == "Succeeded" else "bad"]
     blocks = [f"## {mark}{escaped(f'{result.name}, run {result.run}: {summary.verdict_of(result)}')}"]
     blocks.append(escaped(result.description or ""))

@@ -10,8 +10,7 @@ from rich.filesize import decimal
 
 from paceline.api.base import Json
 from paceline.api.figures import Latency, MonitorFigures, OperationFigures, RoundResult
-from paceline.api.records import CacheResult, Origin, RunResult
-from paceline.api.standings import SuiteResult
+from paceline.api.records import CacheResult, Origin, Result, RunResult
 from paceline.results.metrics import format_rate, show
 from paceline.results.wording import format_number, format_seconds
 
@@ -29,7 +28,7 @@ class Row:
     cells: list[str]
 
 
-def verdict_of(result: RunResult | SuiteResult) -> str:
+def verdict_of(result: Result) -> str:
     return result.phase if result.phase == "Succeeded" else f"{result.phase} ({result.reason})"
 
 
