@@ -11,7 +11,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from paceline.api.status import Progress
-from paceline.cli.phrases import format_span, speed_figures, step_of
+from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
 
 _BAR, _SHORTEST_BAR = 30, 8
 # The terminal echoes ^C after the last line, and a line that wraps is not erased.
@@ -102,15 +102,14 @@ class LiveView:
     def _clock(self) -> str:
         progress, elapsed = self._progress, time.monotonic() - self._since
         if progress.seconds_left is not None:
-            return f"{format_span(progress.seconds_left)} left"
+            return f"{format_stopwatch(progress.seconds_left)} left"
         if elapsed < _NOTICEABLE:
             return ""
         gained = (progress.done or 0) - self._done_then
         if progress.total and gained > 0 and not progress.round:
-            return (
-                f"about {format_span(max(progress.total - (progress.done or 0), 0) * elapsed / gained)} left"
-            )
-        return f"{format_span(elapsed)} so far"
+            left = max(progress.total - (progress.done or 0), 0)
+            return f"about {format_stopwatch(left * elapsed / gained)} left"
+        return f"{format_stopwatch(elapsed)} so far"
 
     def _frame(self) -> Text:
         frame = self._spinner.render(time.monotonic() / 3)

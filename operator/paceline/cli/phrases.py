@@ -11,15 +11,12 @@ def step_of(text: str) -> tuple[str, str]:
     return re.sub(r"\d+s\b", "", heading), re.sub(r"[\d.,]+", "", state)
 
 
-def format_span(seconds: float) -> str:
+def format_stopwatch(seconds: float) -> str:
+    """Whole seconds, padded so that the text keeps its width as it ticks: 1m05s."""
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}h{minutes % 60:02}m"
-        if minutes >= 60
-        else f"{minutes}m{rest:02}s"
-        if minutes
-        else f"{rest}s"
-    )
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
 
 
 def speed_figures(rate: float | None, p50: float | None, p99: float | None) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from paceline.api.figures import RoundSummary
 from paceline.api.status import Progress
-from paceline.cli.phrases import format_span, speed_figures, step_of
+from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
 from paceline.reports.text import one_line, printable
 from paceline.results.wording import format_seconds
 
@@ -36,7 +36,7 @@ class ProgressLine:
         ):
             extra = speed_figures(progress.rate, progress.p50, progress.p99) if progress else []
             if progress and progress.seconds_left is not None:
-                extra.append(f"{format_span(progress.seconds_left)} left")
+                extra.append(f"{format_stopwatch(progress.seconds_left)} left")
             print(", ".join([text, *extra]), file=sys.stderr, flush=True)
             self._last, self._shown_at = text, time.monotonic()
 

@@ -9,7 +9,7 @@ from paceline.api.base import Json
 from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.lookup import KeptRun, find_runs, kept_runs, suite_runs
-from paceline.cli.phrases import format_span
+from paceline.cli.phrases import format_stopwatch
 from paceline.cli.sites import Where
 from paceline.reports.tables import console_for, print_table
 from paceline.reports.text import one_line, shortened
@@ -94,7 +94,7 @@ def _as_row(run: KeptRun, suite: KeptRun | None) -> list[str]:
         f"{'suite:' if run.of_a_suite else '  ' if suite else ''}{run.reference}",
         run.facts.phase,
         f"{datetime.fromtimestamp(start):%Y-%m-%d %H:%M:%S}" if start else "-",
-        format_span(max(end - start, 0)) if start and end else "-",
+        format_stopwatch(max(end - start, 0)) if start and end else "-",
         one_line(detail),
     ]
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api.records import RunResult
-from paceline.reports.summary import MISSING, Tone
+from paceline.reports.quantities import MISSING
+from paceline.reports.summary import Tone
 from paceline.reports.text import one_line
 from paceline.results.comparison import ComparedMetric, ComparedRound, Comparison, rounds_labelled
 from paceline.results.differences import Kind

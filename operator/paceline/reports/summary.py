@@ -3,19 +3,16 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
-
-from rich.filesize import decimal
 
 from paceline.api.base import Json
 from paceline.api.figures import Latency, MonitorFigures, OperationFigures, RoundResult
 from paceline.api.records import CacheResult, Origin, Result, RunResult
-from paceline.results.metrics import format_rate, show
-from paceline.results.wording import format_number, format_seconds
+from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
+from paceline.results.metrics import show
+from paceline.results.wording import format_rate, format_seconds
 
 HEADINGS = ("round", "workers", "succeeded", "failed", "per second", "p50", "p90", "p99", "max")
-MISSING = "-"
 
 Tone = Literal["good", "bad", "warn", "plain"]
 
@@ -115,33 +112,3 @@ def site_flags(origin: Origin | None) -> list[str]:
     if origin is None or origin.site != "cluster":
         return []
     return ["--cluster", *(["-n", origin.namespace] if origin.namespace else [])]
-
-
-def with_unit(value: float, unit: str | None) -> str:
-    if unit in ("B", "bytes") and 1 <= value < 1e24:
-        return format_bytes(value)
-    return f"{format_number(float(f'{value:.4g}'))} {unit or ''}".rstrip()
-
-
-def format_bytes(size: float) -> str:
-    return decimal(round(size))
-
-
-def format_cores(cores: float) -> str:
-    return f"{cores:.3g}" if cores >= 0.001 else "0"
-
-
-def format_span(seconds: float) -> str:
-    """A length of time as a clock would give it, where format_seconds would say 7,200 s."""
-    if seconds < 120:
-        return format_seconds(seconds)
-    minutes, rest = divmod(round(seconds), 60)
-    parts = ((minutes // 60, "h"), (minutes % 60, "min"), (rest if minutes < 60 else 0, "s"))
-    return " ".join(f"{count} {unit}" for count, unit in parts if count)
-
-
-def format_instant(instant: float | None) -> str:
-    try:
-        return MISSING if instant is None else f"{datetime.fromtimestamp(instant, UTC):%Y-%m-%d %H:%M:%S} UTC"
-    except (OverflowError, ValueError, OSError):
-        return MISSING

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from paceline.api.standings import Measure, Standing
-from paceline.results.metrics import format_rate
 from paceline.results.ranking import FEWEST_REPETITIONS, clear_lead
-from paceline.results.wording import format_number, format_seconds
+from paceline.results.wording import format_number, format_rate, format_seconds
 
 
 def show_value(measure: Measure, value: float) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from paceline.api.figures import MonitorFigures, OperationFigures, RoundResult
 from paceline.api.thresholds import STATISTICS, Threshold, parse_threshold
-from paceline.results.wording import format_number, format_seconds
+from paceline.results.wording import format_number, format_rate, format_seconds
 from paceline_sdk.histogram import Histogram
 
 Direction = Literal["higher", "lower"]
@@ -83,10 +83,6 @@ def show(round_: RoundResult, metric: str, value: float) -> str:
     if subject.metric == "errorRate":
         return f"{value * 100:.3g}%"
     return f"{format_rate(value)}/s" if subject.metric == "throughput" else format_number(value)
-
-
-def format_rate(rate: float) -> str:
-    return f"{rate:,.0f}" if rate >= 10_000 else f"{rate:,.1f}" if rate >= 1 else f"{rate:.2g}"
 
 
 def histogram_of(figures: RoundResult | OperationFigures) -> Histogram | None:

@@ -11,3 +11,7 @@ def format_seconds(seconds: float) -> str:
 
 def format_number(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 100_000 else f"{number:,.6g}"
+
+
+def format_rate(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 10_000 else f"{rate:,.1f}" if rate >= 1 else f"{rate:.2g}"

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from paceline.reports.summary import format_span
+from paceline.reports.quantities import format_span
 
 Show = Callable[[float], str]
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from paceline.api.base import RELEASE
-from paceline.reports import summary
+from paceline.reports import quantities
 from paceline.reports.text import printable
 from paceline.results.wording import format_seconds
 
@@ -44,14 +44,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "bytes": summary.format_bytes,
-        "cores": summary.format_cores,
+        "bytes": quantities.format_bytes,
+        "cores": quantities.format_cores,
         "grouped": "{:,}".format,
-        "instant": summary.format_instant,
+        "instant": quantities.format_instant,
         "json": partial(json.dumps, ensure_ascii=False),
         "percent": lambda share: f"{round(share * 100, 2):g}%",
         "seconds": format_seconds,
-        "span": summary.format_span,
+        "span": quantities.format_span,
     }
     return environment
 

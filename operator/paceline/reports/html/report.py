@@ -13,10 +13,11 @@ from paceline.api.records import CacheResult, RunResult
 from paceline.reports import summary
 from paceline.reports.html import round_charts, usage_charts
 from paceline.reports.html.page import render_page
-from paceline.reports.summary import MISSING, Tone
+from paceline.reports.quantities import MISSING, format_bytes, format_span
+from paceline.reports.summary import Tone
 from paceline.reports.text import one_line, shortened
-from paceline.results.metrics import builtin_figure, format_rate, show
-from paceline.results.wording import format_seconds
+from paceline.results.metrics import builtin_figure, show
+from paceline.results.wording import format_rate, format_seconds
 
 _STATISTICS = ("min", "mean", "p50", "p90", "p99", "max")
 _OUTPUTS_SHOWN = 8
@@ -115,9 +116,9 @@ def _settings(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
         shown = [f"{name} {value:,.12g}" for name, value in numbers if isinstance(value, float)]
         yield "rate", ", ".join([str(rate.get("type")), *shown])
     if not round_.command:
-        yield "measured", summary.format_span(round_.duration)
+        yield "measured", format_span(round_.duration)
     if plan.get("trim") and (seconds := round_charts.warm_up(round_)):
-        yield "warm-up", summary.format_span(seconds)
+        yield "warm-up", format_span(seconds)
 
 
 def _load_tiles(round_: RoundResult) -> Iterator[Tile]:
@@ -141,7 +142,7 @@ def _command_tiles(round_: RoundResult) -> Iterator[Tile]:
             yield Tile(name, show(round_, name, round_.metrics[name]), direction)
         else:
             yield Tile(name, MISSING, "not found in the output", "bad")
-    yield Tile("Ran for", summary.format_span(round_.duration))
+    yield Tile("Ran for", format_span(round_.duration))
 
 
 def _timings(round_: RoundResult) -> Iterator[summary.Row]:
@@ -176,10 +177,10 @@ def _provenance(cache: CacheResult) -> Iterator[tuple[str, str]]:
         seconds = manifest.get("seconds")
         yield (
             "filled",
-            f"{made}" + (f", in {summary.format_span(seconds)}" if isinstance(seconds, float) else ""),
+            f"{made}" + (f", in {format_span(seconds)}" if isinstance(seconds, float) else ""),
         )
     if isinstance(size := part("content").get("bytes"), int):
-        yield "size", summary.format_bytes(size)
+        yield "size", format_bytes(size)
     identifying = manifest.get("identifying")
     for name, value in part("parameters").items():
         idle = isinstance(identifying, list) and name not in identifying

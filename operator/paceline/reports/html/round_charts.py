@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from paceline.api.figures import Interval, OperationFigures, RoundResult
 from paceline.reports.html.axes import Axis, linear_axis, percent_at, percentile_axis, time_axis, wide_axis
 from paceline.reports.html.charts import Plot, Series, line_chart, values_of
-from paceline.results.metrics import format_rate, histogram_of
-from paceline.results.wording import format_seconds
+from paceline.results.metrics import histogram_of
+from paceline.results.wording import format_rate, format_seconds
 from paceline_sdk import limits
 
 Points = list[tuple[float, float | None]]

@@ -10,7 +10,8 @@ from paceline.reports import leaderboard
 from paceline.reports.html.axes import setting_axis
 from paceline.reports.html.page import render_page
 from paceline.reports.html.suite_charts import axis_of, curves_of, is_search, show_setting, trend_of
-from paceline.reports.summary import MISSING, Tone, site_flags
+from paceline.reports.quantities import MISSING
+from paceline.reports.summary import Tone, site_flags
 from paceline.results.leaderboards import lead_in_words, show_median, show_value
 from paceline.results.ranking import TEST
 
