@@ -1,12 +1,12 @@
 """Cache entries for people and for programs."""
 
-import json
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich.filesize import decimal
 
 from paceline.api.base import Json
 from paceline.api.status import Entry
+from paceline.reports.manifests import facts_of, show_json
 from paceline.reports.tables import console_for, line, print_table
 
 _HEADINGS = ("cache", "key", "phase", "size", "hits", "last used", "users", "identifying parameters")
@@ -45,7 +45,7 @@ def print_entries(rows: list[Json], stream: TextIO) -> None:
             str(row["hits"]),
             _moment(row["lastUsedAt"]),
             str(len(row["users"])),
-            " ".join(f"{name}={_value(row['parameters'][name])}" for name in row["identifying"]),
+            " ".join(f"{name}={show_json(row['parameters'][name])}" for name in row["identifying"]),
         ]
         for row in rows
     ]
@@ -56,18 +56,9 @@ def print_entries(rows: list[Json], stream: TextIO) -> None:
 def print_details(rows: list[Json], stream: TextIO) -> None:
     console = console_for(stream)
     for row in rows:
-        manifest: Json = row["manifest"] or {}
         facts = [
-            (
-                f"parameter {name}",
-                _value(value) + ("" if name in row["identifying"] else " (not identifying)"),
-            )
-            for name, value in (manifest or row)["parameters"].items()
-        ]
-        facts += [(f"input {name}", key) for name, key in manifest.get("inputs", {}).items()]
-        facts += [(f"image of the {role}", digest) for role, digest in manifest.get("images", {}).items()]
-        facts += [(f"published {name}", _value(value)) for name, value in manifest.get("outputs", {}).items()]
-        facts += [
+            # An entry without a manifest has its parameters, and which identify, under the same names.
+            *facts_of(row["manifest"] or row),
             ("size", row["bytes"] and decimal(row["bytes"])),
             (
                 "made",
@@ -82,10 +73,6 @@ def print_details(rows: list[Json], stream: TextIO) -> None:
         ]
         console.print(line(f"{row['cache']} {row['key']}: {row['phase']}", "bold"))
         console.print(*(line(f"  {name}: {value}") for name, value in facts if value), sep="\n")
-
-
-def _value(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _moment(instant: str | None) -> str:

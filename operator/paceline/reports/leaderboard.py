@@ -7,15 +7,14 @@ from typing import TextIO
 from paceline.api.base import Json
 from paceline.api.standings import Measure, Standing, Step, SuiteResult
 from paceline.reports.summary import Tone, verdict_of
-from paceline.reports.tables import console_for, line, print_table
+from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.results.leaderboards import lead_in_words, regression_in_words, show_median, show_value
 from paceline.results.ranking import FEWEST_REPETITIONS, TEST
 
 MISSES = ("ThresholdFailed", "RateNotReached")
 """The reasons of a variant that ran, but not well enough."""
 
-_TONES = {"plain": "", "good": "green", "bad": "red", "warn": "yellow"}
-_STYLES = {"Passed": "green", "Failed": "red"}
+_OUTCOME_STYLES = {"Passed": "green", "Failed": "red"}
 _BOUNDS = {
     "Generator": "the generator reached its limit first: give it more workers",
     "Max": "the thresholds held at the search's max: raise it",
@@ -30,7 +29,8 @@ def step_line(suite: str, stored: Json, stored_measure: Json | None) -> tuple[st
         measure = Measure.model_validate(stored_measure)
         details.insert(0, f"{measure.metric} {show_value(measure, step.value)}")
     outcome = str(step.outcome)
-    return f"{suite}: {step.title}: {', '.join([outcome.lower(), *details])}", _STYLES.get(outcome, "yellow")
+    text = f"{suite}: {step.title}: {', '.join([outcome.lower(), *details])}"
+    return text, _OUTCOME_STYLES.get(outcome, "yellow")
 
 
 def print_suite(result: SuiteResult, stream: TextIO) -> None:
@@ -45,7 +45,7 @@ def print_suite(result: SuiteResult, stream: TextIO) -> None:
         headings, *rows = cells_of(result, measure)
         print_table(console, headings, rows, left=[1, 5])
     notes = [line(text, "dim" if place else "bold") for place, (_, text) in enumerate(lead_of(result))]
-    notes += [line(text, _TONES[tone]) for tone, text in notes_of(result)]
+    notes += [line(text, STYLES[tone]) for tone, text in notes_of(result)]
     if not (passed or any(each.reason or each.regressed for each in result.variants)):
         notes.append(line(result.message, "red"))
     if notes:

@@ -8,7 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from paceline.reports.summary import Tone
 from paceline.reports.text import printable
+
+STYLES: dict[Tone, str] = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
 
 
 def console_for(stream: TextIO) -> Console:

@@ -8,11 +8,9 @@ from rich.text import Text
 from paceline.api.records import RunResult
 from paceline.reports import side_by_side
 from paceline.reports.summary import HEADINGS, Tone, cache_outcome, notes_of, rows_of, verdict_of
-from paceline.reports.tables import console_for, line, print_table
+from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
 from paceline.results.comparison import Comparison
-
-_STYLES: dict[Tone, str] = {"good": "green", "bad": "red", "warn": "yellow", "plain": ""}
 
 
 def print_result(result: RunResult, stream: TextIO) -> None:
@@ -60,8 +58,8 @@ def print_comparison(comparison: Comparison, results: Sequence[RunResult], strea
             console.print(
                 _note(side_by_side.gate_line(comparison, gate), side_by_side.OUTCOMES[gate.outcome][0])
             )
-        console.print(line(conclusion[1], f"bold {_STYLES[conclusion[0]]}"))
+        console.print(line(conclusion[1], f"bold {STYLES[conclusion[0]]}"))
 
 
 def _note(text: str, tone: Tone = "plain") -> Text:
-    return line(one_line(text), _STYLES[tone])
+    return line(one_line(text), STYLES[tone])

@@ -1,6 +1,5 @@
 """The page of one run."""
 
-import json
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from paceline.api.records import CacheResult, RunResult
 from paceline.reports import summary
 from paceline.reports.html import round_charts, usage_charts
 from paceline.reports.html.page import render_page
+from paceline.reports.manifests import facts_of, part_of
 from paceline.reports.quantities import MISSING, format_bytes, format_span
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line, shortened
@@ -166,11 +166,6 @@ def _timings(round_: RoundResult) -> Iterator[summary.Row]:
 
 def _provenance(cache: CacheResult) -> Iterator[tuple[str, str]]:
     manifest = cache.manifest or {}
-
-    def part(name: str) -> Json:
-        value = manifest.get(name)
-        return value if isinstance(value, dict) else {}
-
     yield "DataCache", cache.data_cache
     yield "key", cache.key
     if made := manifest.get("createdAt"):
@@ -179,18 +174,6 @@ def _provenance(cache: CacheResult) -> Iterator[tuple[str, str]]:
             "filled",
             f"{made}" + (f", in {format_span(seconds)}" if isinstance(seconds, float) else ""),
         )
-    if isinstance(size := part("content").get("bytes"), int):
+    if isinstance(size := part_of(manifest, "content").get("bytes"), int):
         yield "size", format_bytes(size)
-    identifying = manifest.get("identifying")
-    for name, value in part("parameters").items():
-        idle = isinstance(identifying, list) and name not in identifying
-        yield (
-            f"parameter {name}",
-            json.dumps(value, ensure_ascii=False) + (" (not identifying)" if idle else ""),
-        )
-    yield from ((f"input {name}", str(key)) for name, key in part("inputs").items())
-    yield from ((f"image of the {role}", str(digest)) for role, digest in part("images").items())
-    yield from (
-        (f"published {name}", json.dumps(value, ensure_ascii=False))
-        for name, value in part("outputs").items()
-    )
+    yield from facts_of(manifest)
