@@ -12,7 +12,7 @@ from paceline.coordinator import door, results, server
 from paceline.coordinator.mailbox import Caller, Mailbox, Ref, Refused
 from paceline.engine.decision import Orders
 from paceline.engine.verbatim import Verbatim
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from tests.unit.results.sample_measurements import measurement
 
 BAD, OTHER = Ref("Benchmark", "", "bad"), Ref("Benchmark", "", "other")

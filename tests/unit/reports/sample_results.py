@@ -13,7 +13,7 @@ from paceline.api.figures import (
     Verdict,
 )
 from paceline.api.records import CacheResult, Origin, RunResult
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk.rounds.recorder import Recorder
 
 START = 1_800_000_000

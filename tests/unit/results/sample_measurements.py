@@ -1,6 +1,6 @@
 """Measurements made to order, as a worker would send them."""
 
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk.rounds.recorder import Recorder
 
 

@@ -16,9 +16,9 @@ from paceline.api.thresholds import parse_threshold
 from paceline.api.units import parse_duration, parse_size
 from paceline.coordinator.bodies import parse_report
 from paceline.coordinator.mailbox import Refused
-from paceline.results import MalformedMeasurement
 from paceline.results.counts import Counts, Sum
 from paceline.results.live import recent_latency, recent_rate
+from paceline.results.measurement import MalformedMeasurement
 from paceline_sdk.histogram import Histogram
 from tests.unit.results.sample_measurements import measurement, merge
 

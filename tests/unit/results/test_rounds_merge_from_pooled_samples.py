@@ -7,7 +7,10 @@ import json
 import pytest
 
 from paceline.api.figures import RoundResult, RoundSummary
-from paceline.results import MalformedMeasurement, format_seconds, judge_metrics, merge_round
+from paceline.results.measurement import MalformedMeasurement
+from paceline.results.merge import merge_round
+from paceline.results.verdicts import judge_metrics
+from paceline.results.wording import format_seconds
 from tests.unit.results.sample_measurements import measurement, merge
 
 

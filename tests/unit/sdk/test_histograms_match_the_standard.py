@@ -12,7 +12,7 @@ from hdrh.histogram import HdrHistogram
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk import limits
 from paceline_sdk.histogram import HIGHEST, Histogram
 from paceline_sdk.operation import Source

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk import Workload, loading
 from paceline_sdk.control import Control
 from paceline_sdk.errors import TaskError

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk import limits
 from paceline_sdk.errors import TaskError
 from tests.unit.sdk.virtual_round import Target, control, load, rate, reasons, run_virtual

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk.rounds.usage import Gauge
 
 V1, V2 = "nr_throttled 1\nthrottled_time {}000000000\n", "usage_usec 9\nthrottled_usec {}000000\n"

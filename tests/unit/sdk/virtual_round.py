@@ -4,7 +4,7 @@ import asyncio
 import selectors
 
 from paceline.api.rates import RateControl
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk import Workload, WorkloadContext, limits, loading
 from paceline_sdk.context import Published
 from paceline_sdk.control import Control

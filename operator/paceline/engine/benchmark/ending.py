@@ -23,7 +23,7 @@ from paceline.engine.decision import Orders
 from paceline.engine.demands import MANIFEST
 from paceline.engine.draft import Failure
 from paceline.engine.world import ReadRecord
-from paceline.results import MalformedMeasurement
+from paceline.results.measurement import MalformedMeasurement
 
 _STOP_TIME = 20.0
 

@@ -11,8 +11,8 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.draft import Failure
 from paceline.engine.usage import ReadUsage
 from paceline.engine.verbatim import Verbatim
-from paceline.results import merge_round
 from paceline.results.abridging import abridged
+from paceline.results.merge import merge_round
 from paceline.results.monitors import add_monitors, unanswered, without_monitors
 from paceline.results.usage import system_figures
 

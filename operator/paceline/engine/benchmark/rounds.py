@@ -19,8 +19,9 @@ from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
 from paceline.engine.task import Task
 from paceline.engine.world import ReadLogs
-from paceline.results import MalformedMeasurement, merge_round
 from paceline.results.commands import OUTPUT_BYTES, command_result
+from paceline.results.measurement import MalformedMeasurement
+from paceline.results.merge import merge_round
 from paceline.results.monitors import without_monitors
 
 _OUTPUT_PATIENCE = 60.0

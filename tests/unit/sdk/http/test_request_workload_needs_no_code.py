@@ -11,7 +11,7 @@ import yaml
 
 import paceline_sdk
 from paceline.api.benchmark import BenchmarkSpec
-from paceline.results import merge_round
+from paceline.results.merge import merge_round
 from paceline_sdk import Operation, loading
 from paceline_sdk.errors import TaskError
 from paceline_sdk.http import Request
