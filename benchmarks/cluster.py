@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.processes import Failure, execute
 from benchmarks.product import REPOSITORY
-from paceline.api.base import Json
+from paceline.api.base import API_VERSION, Json
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,17 @@ class Namespace:
     def get(self, name: str) -> Json:
         found: Json = json.loads(self.kubectl("get", name, "-o", "json"))
         return found
+
+    @contextlib.contextmanager
+    def watch(self, plural: str, seconds: int) -> Iterator[Iterator[Json]]:
+        """Each object of Paceline's kind as it is, and again at each change, for at most so long."""
+        path = f"/apis/{API_VERSION}/namespaces/{self.name}/{plural}?watch=1&timeoutSeconds={seconds}"
+        command = ("kubectl", "get", "--raw", path)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=self.env) as watch:
+            try:
+                yield (json.loads(line)["object"] for line in watch.stdout or ())
+            finally:
+                watch.terminate()
 
     def clear(self) -> None:
         """Pods that are still being torn down would slow the next sample."""

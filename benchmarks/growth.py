@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import cluster, product
@@ -10,6 +11,7 @@ from benchmarks.cluster import Namespace
 from benchmarks.operator_use import Use, progress_writes, restart, use, worker_budget
 from benchmarks.processes import Failure
 from benchmarks.table import Row, note
+from paceline.api.status import END_PHASES
 
 _ROWS, _OPERATIONS = 50, 100_003
 _PROGRESS_INTERVAL = 2
@@ -31,7 +33,7 @@ def with_workers(scratch: Path, quick: bool) -> Iterator[Row]:
             note(f"{workers} workers: writes {dict(used.writes)}, {len(paced)} of them progress alone")
             reviews = used.writes.pop("tokenreviews", 0)
             steady.append(used.writes.total() - len(paced))
-            uses.append(Use(seconds, used.cpu, used.peak, used.writes))
+            uses.append(replace(used, seconds=seconds))
             work = f"one loader, then {workers} workers"
             yield Row(f"{work}: counts", f"{_OPERATIONS:,} operations", target="exact", holds=True)
             pods, most = workers + 2, int(used.seconds / _PROGRESS_INTERVAL)
@@ -52,10 +54,14 @@ def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row
         for count in sizes:
             before = _fresh(scratch, namespace, quick)
             passed = _apply_at_once(scratch, namespace, count)
-            uses.append(use(namespace).since(before))
+            seconds = time.monotonic() - before.seconds
+            _settle(namespace)
+            used = use(namespace).since(before)
+            note(f"{count} Benchmarks: {seconds:.1f} s, {used.seconds:.1f} s until their Jobs were gone")
+            note(f"{count} Benchmarks: writes {dict(used.writes)}")
+            uses.append(replace(used, seconds=seconds))
             work = f"{count} Benchmarks applied at once"
             yield Row(work, f"{passed} passed", target="all", holds=passed == count)
-            _settle(namespace)
         yield from _growth("Benchmarks", sizes, uses)
         before = use(namespace)
         time.sleep(3 if quick else _IDLE)
@@ -99,21 +105,22 @@ def _load_and_count(scratch: Path, namespace: Namespace, name: str, workers: int
 
 
 def _apply_at_once(scratch: Path, namespace: Namespace, count: int) -> int:
-    """How many passed. Their pods may have to wait for room on the node."""
+    """How many passed."""
     items = [
         product.benchmark(f"one-{at}", {"txNumber": 10, "workload": product.NOOP}) for at in range(count)
     ]
-    for item in items:
-        item["spec"]["startTimeout"] = "10m"
     path = scratch / "list.json"
     path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    namespace.kubectl("create", "--validate=false", "-f", path)
-    deadline = time.monotonic() + 700
-    while True:
-        phases = namespace.kubectl("get", "benchmarks", "-o", "jsonpath={.items[*].status.phase}").split()
-        if sum(phase in ("Succeeded", "Failed") for phase in phases) == count or time.monotonic() > deadline:
-            return phases.count("Succeeded")
-        time.sleep(0.25 + count / 100)  # each look costs the two cores that the pods need
+    ended: dict[str, bool] = {}
+    # Listing them all again and again would itself be work that grows with their number squared.
+    with namespace.watch("benchmarks", seconds=900) as changes:
+        namespace.kubectl("create", "--validate=false", "-f", path)
+        for changed in changes:
+            if (phase := changed.get("status", {}).get("phase")) in END_PHASES:
+                ended[changed["metadata"]["name"]] = phase == "Succeeded"
+            if len(ended) == count:
+                break
+    return sum(ended.values())
 
 
 def _settle(namespace: Namespace) -> None:

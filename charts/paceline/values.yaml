@@ -19,6 +19,10 @@ workers:
   # The most workers that all runs together may have. A run that would pass it waits. No budget if 0.
   budget: 0
 
+runs:
+  # The most runs whose pods are starting at one time. The others wait, oldest first. No limit if 0.
+  startingAtOnce: 8
+
 caches:
   # The most data that all DataCaches of one namespace may keep, such as 500Gi. No cap if empty.
   namespaceCap: ""

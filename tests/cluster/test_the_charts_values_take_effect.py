@@ -29,6 +29,7 @@ EVERYTHING = POD | {
     "replicas": 2,
     "watchNamespaces": ["one", "2"],
     "workers": {"budget": 10_000_000},
+    "runs": {"startingAtOnce": 0},
     "caches": {"namespaceCap": "5Gi"},
     "rbac": {"aggregate": False},
     "networkPolicy": {"enabled": True, "metricsFrom": PEERS},
@@ -86,6 +87,7 @@ def test_the_chart_passes_lint(helm, values):
     [
         ({"replica": 2}, "replica"),
         ({"workers": {"budget": -1}}, "budget"),
+        ({"runs": {"startingAtOnce": "few"}}, "startingAtOnce"),
         ({"watchNamespaces": ["team-*"]}, "watchNamespaces"),
         ({"caches": {"namespaceCap": "5GB"}}, "namespaceCap"),
         ({"caches": {"namespaceCap": "0"}}, "namespaceCap"),
@@ -111,6 +113,7 @@ def test_values_reach_the_operators_pod(changed):
     environment = {each["name"].removeprefix("PACELINE_"): each.get("value") for each in container["env"]}
     names = ("IMAGE", "WORKER_BUDGET", "CACHE_CAP", "WATCH_NAMESPACES")
     assert [environment[name] for name in names] == [container["image"], "10000000", "5Gi", "one 2"]
+    assert environment["STARTING_AT_ONCE"] == "0"
 
 
 def test_optional_objects_come_only_when_asked_for(default, changed):

@@ -15,8 +15,8 @@ from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.lookup import KeptRun, find_runs, kept_runs, result_of
 from paceline.cli.sites import Where
-from paceline.engine.benchmark.run import kept_scope
 from paceline.engine.naming import child_name
+from paceline.engine.run import kept_scope
 from paceline.engine.world import Resource
 from paceline.reports.text import one_line, printable
 from paceline.runtime.site import LIVE_LOGS, Logs, Site

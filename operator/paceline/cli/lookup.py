@@ -16,7 +16,7 @@ from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.result_files import Result, read_results
 from paceline.cli.sites import Where, at_site
-from paceline.engine.benchmark.run import kept_scope
+from paceline.engine.run import kept_scope
 from paceline.engine.world import Kind, Resource
 from paceline.runtime.site import Site
 

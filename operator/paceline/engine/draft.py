@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from paceline.api.status import Status
+from paceline.api.status import Outcome, Status
 from paceline.engine.decision import Action, Announce, Decision, Delete, Orders, WriteRecord
 from paceline.engine.world import Files, ReadRecord, World
 
@@ -19,6 +19,9 @@ class Failure(Exception):
         super().__init__(message)
         self.reason = reason
         self.message = message.rstrip()
+
+    def outcome(self) -> Outcome:
+        return Outcome(phase="Failed", reason=self.reason, message=self.message)
 
 
 class Draft:

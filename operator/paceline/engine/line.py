@@ -8,6 +8,12 @@ from paceline.api.base import Json
 from paceline.engine.naming import digest
 from paceline.engine.world import Leftover, Resource
 
+Seniority = tuple[str, str, str, str]
+
+
+def seniority_of(run: Resource) -> Seniority:
+    return run.status.get("startedAt", ""), run.namespace, run.name, run.uid
+
 
 @dataclass(frozen=True)
 class Place:
@@ -19,8 +25,8 @@ class Place:
     workers: int
 
     @property
-    def seniority(self) -> tuple[str, str, str, str]:
-        return self.run.status.get("startedAt", ""), self.run.namespace, self.run.name, self.run.uid
+    def seniority(self) -> Seniority:
+        return seniority_of(self.run)
 
     def shares_group(self, other: "Place") -> bool:
         return self.group is not None and (self.run.namespace, self.group) == (

@@ -1,6 +1,6 @@
 """The life of tasks: created by name until their UID is stored, then released, logged and deleted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from paceline.api.base import Json
 from paceline.api.status import TaskMark
@@ -17,13 +17,21 @@ _LOGGED_WORKERS = 8
 class Tasks:
     """The tasks of one run or one fill."""
 
-    def __init__(self, draft: Draft, marks: list[TaskMark], work_scope: str, log_scope: str) -> None:
+    def __init__(
+        self,
+        draft: Draft,
+        marks: list[TaskMark],
+        work_scope: str,
+        log_scope: str,
+        take_turn: Callable[[str], bool] = lambda task: True,
+    ) -> None:
         self.draft = draft
         self.marks = marks
         self.obstacle: Cause | None = None
         """Why a task has not started, as found by this pass."""
         self._work_scope = work_scope
         self._log_scope = log_scope
+        self._take_turn = take_turn
 
     def mark(self, name: str) -> TaskMark | None:
         return next((mark for mark in self.marks if mark.name == name), None)
@@ -33,6 +41,8 @@ class Tasks:
         world = self.draft.world
         mark, state = self.mark(spec.name), world.tasks.get(spec.name)
         if mark is None:
+            if not self._take_turn(spec.name):
+                return None
             mark = TaskMark(name=spec.name, since=world.now, program=spec.program is not None)
             self.marks.append(mark)
         if mark.uid is None:

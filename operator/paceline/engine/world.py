@@ -111,6 +111,8 @@ class Platform:
     """The most bytes that all caches of a namespace may keep."""
     worker_budget: int | None = None
     """The most workers that the rounds of all namespaces may have at once."""
+    starting_at_once: int | None = None
+    """The most runs whose pods may be starting at once."""
     agent: str | None = None
     """This process, where several share the caches and each runs its own fills."""
     site: Literal["local", "cluster"] = "cluster"
@@ -189,6 +191,14 @@ class ReadLine(Read[Line]):
     everywhere: bool
     after: str | None
     """A version of the resource that asks. If given, the answer has every write that was made before it."""
+
+
+@dataclass(frozen=True)
+class TakeTurn(Read[bool]):
+    """Whether this task may be created now. If not, the resource is woken when it may."""
+
+    task: str
+    can_wait: bool
 
 
 @dataclass(frozen=True)

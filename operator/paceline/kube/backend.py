@@ -10,7 +10,7 @@ from paceline.api.base import Json
 from paceline.coordinator.mailbox import Ref
 from paceline.engine import decision
 from paceline.engine.usage import ReadUsage
-from paceline.engine.world import Cause, Child, Platform, Read, Resource, World
+from paceline.engine.world import Cause, Child, Platform, Read, ReadObstacle, Resource, TakeTurn, World
 from paceline.kube import client, objects, records
 from paceline.kube.client import Api, ApiError, Kind
 from paceline.kube.mirror import Mirror, ref_of
@@ -19,6 +19,7 @@ from paceline.kube.obstacles import refusal_reason
 from paceline.kube.ownership import belongs_to, controller_of
 from paceline.kube.pod_template import needs_sdk
 from paceline.kube.settings import Settings
+from paceline.kube.turns import Turns
 from paceline.kube.usage import Usage
 
 # After this the engine tries again, since a quota may have been raised.
@@ -38,6 +39,7 @@ class KubeBackend:
         self._mirror = mirror
         self._observer = Observer(api, mirror, settings.namespaces)
         self._usage = Usage(api)
+        self._turns = Turns(settings.starting_at_once or 0, wake)
         self._settings = settings
         self._wake = wake
         self._platform = Platform(
@@ -47,6 +49,7 @@ class KubeBackend:
             up_since=time.time(),
             cache_cap=settings.cache_cap,
             worker_budget=settings.worker_budget,
+            starting_at_once=settings.starting_at_once,
         )
         self._refusals: dict[Ref, dict[str, tuple[Cause, float]]] = {}
         self._doubted: set[Ref] = set()
@@ -58,11 +61,14 @@ class KubeBackend:
         resource = self._mirror.resource(ref)
         if resource is None:
             self._refusals.pop(ref, None)
+            self._turns.end(ref)
             return None
+        tasks = self._observer.tasks(resource)
+        self._turns.observe(resource, tasks)
         return World(
             resource=resource,
             platform=self._platform,
-            tasks=self._observer.tasks(resource),
+            tasks=tasks,
             records=self._observer.children(client.CONFIG_MAP, resource),
             volumes=self._observer.children(client.CLAIM, resource),
             snapshots=self._observer.children(client.SNAPSHOT, resource),
@@ -81,7 +87,12 @@ class KubeBackend:
     async def read(self, resource: Resource, read: Read[Any]) -> Any:
         if isinstance(read, ReadUsage):
             return self._usage.so_far(read.round)
-        return await self._observer.read(resource, read)
+        if isinstance(read, TakeTurn):
+            return self._turns.take(resource, read)
+        answer = await self._observer.read(resource, read)
+        if isinstance(read, ReadObstacle) and answer:
+            self._turns.give_up(ref_of(resource), read.task)
+        return answer
 
     async def commit(self, resource: Resource, status: Json) -> bool:
         kind, ref = client.RESOURCES[resource.kind], ref_of(resource)
@@ -124,6 +135,7 @@ class KubeBackend:
                 try:
                     await self._make(resource, action)
                 except _Refused as refused:
+                    self._turns.give_up(ref, name)
                     self._refusals.setdefault(ref, {})[name] = (
                         refused.cause,
                         time.monotonic() + _REFUSAL_HOLDS,

@@ -9,9 +9,10 @@ PORT = 8080
 AUDIENCE = "paceline"
 
 
-def _worker_budget(text: str) -> int | None:
+def _limit(value: str, variable: str) -> int | None:
+    text = os.environ.get(variable, "").strip()
     if text and not text.isdecimal():
-        raise SystemExit(f"workers.budget (PACELINE_WORKER_BUDGET) is {text!r}: give a whole number, or 0")
+        raise SystemExit(f"{value} ({variable}) is {text!r}: give a whole number, or 0")
     return int(text or 0) or None
 
 
@@ -23,6 +24,7 @@ class Settings:
     coordinator: str
     cache_cap: int | None = None
     worker_budget: int | None = None
+    starting_at_once: int | None = None
     namespaces: tuple[str, ...] = ()
     """Those that the operator is confined to, if it is."""
 
@@ -34,6 +36,7 @@ class Settings:
             pull_policy=os.environ["PACELINE_IMAGE_PULL_POLICY"],
             coordinator=os.environ["PACELINE_COORDINATOR"],
             cache_cap=parse_size(cap) if cap else None,
-            worker_budget=_worker_budget(os.environ.get("PACELINE_WORKER_BUDGET", "").strip()),
+            worker_budget=_limit("workers.budget", "PACELINE_WORKER_BUDGET"),
+            starting_at_once=_limit("runs.startingAtOnce", "PACELINE_STARTING_AT_ONCE"),
             namespaces=tuple(os.environ.get("PACELINE_WATCH_NAMESPACES", "").split()),
         )

@@ -12,7 +12,7 @@ from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT
 from paceline.coordinator.mailbox import Ref
 from paceline.coordinator.server import serve
-from paceline.engine.benchmark.run import kept_scope
+from paceline.engine.run import kept_scope
 from paceline.engine.world import Files, Kind, Resource
 from paceline.local.agent import Agent
 from paceline.local.backend import LocalBackend

@@ -19,6 +19,8 @@ class StandInNodes:
         self._server = simulation.server
         self._promises = simulation.promises
         self._processes = {}
+        self.start_time = lambda pod: 0
+        """How much longer this pod takes to start."""
         self._server.watchers.append(self._react)
 
     def kill(self, pod):
@@ -106,6 +108,7 @@ class StandInNodes:
         ref = Ref(owner["kind"], meta["namespace"], owner["name"])
         caller = Caller(ref, meta["name"], meta["uid"], index, pod["metadata"]["uid"], "/home")
         await self._pause(0.5, "start", caller.uid)
+        await asyncio.sleep(self.start_time(pod))
         if "initContainers" not in pod["spec"]:
             self._set(pod, "Running", {"running": {}})
         try:

@@ -13,7 +13,7 @@ from paceline.engine.line import Place, Wait, places, uncontested, wait_of
 from paceline.engine.sources import Missing
 from paceline.engine.world import ReadFiles, ReadLine
 
-WAITS = {"group": "WaitingForGroup", "budget": "WaitingForWorkers"}
+_WAITS = {"group": "WaitingForGroup", "budget": "WaitingForWorkers"}
 # Changes wake a run that waits. This is for one that was missed.
 _BACKSTOP = 120.0
 # Pods on a lost node are given up by the clock, which no change tells of.
@@ -47,7 +47,7 @@ def admit(run: Run, *, frozen: bool) -> bool:
     others = places(each for each in line.runs if each.uid != world.resource.uid)
     if wait := wait_of(own, others, line.leftovers, budget):
         admission.state, admission.behind = "Waiting", wait.behind.uid if wait.behind else None
-        status.reason, status.message = WAITS[wait.what], _explain(run, admission, wait)
+        status.reason, status.message = _WAITS[wait.what], _explain(run, admission, wait)
         run.say(status.message)
         if line.leftovers:
             run.draft.wake_in(_GIVING_UP)

@@ -5,7 +5,6 @@ import json
 from typing import Any
 
 from paceline.api import records
-from paceline.api.base import RELEASE
 from paceline.api.figures import RoundResult
 from paceline.api.status import Outcome
 from paceline.engine.benchmark.caches import manifest_record
@@ -37,40 +36,26 @@ def verdict(run: Run) -> Outcome:
         if not each.passed
     ]
     if missed:
-        failure = Failure("ThresholdFailed", "; ".join(missed))
-        return Outcome(phase="Failed", reason=failure.reason, message=failure.message)
+        return Failure("ThresholdFailed", "; ".join(missed)).outcome()
     return Outcome(phase="Succeeded", reason="Passed", message="every round ran, and met its thresholds")
 
 
 def wind_down(run: Run, outcome: Outcome) -> None:
     status = run.status
     run.say("ending")
+    if status.phase == "Queued":
+        status.admission = None
     # A lost or refused record must not keep a run from ending.
     with contextlib.suppress(Failure, MalformedMeasurement):
         if status.phase == "Running" and not _keep_partial_figures(run):
             return
     run.tasks.release()
-    name = run.name("result")
-    if name in run.world.records:
-        status.result_record = name
-    else:
-        try:
-            run.draft.store(name, run.kept_scope, {records.RESULT: _result(run, outcome)})
-            return
-        except Failure as failure:
-            if outcome.phase == "Succeeded":
-                outcome = Outcome(phase="Failed", reason=failure.reason, message=failure.message)
     # Logs come after the result, since they wait for the workers to leave.
-    if not run.tasks.logged():
-        return
-    if outcome.reason in ("Passed", "ThresholdFailed"):
-        status.clean = [demand.id for demand in status.demands]
-    status.phase, status.reason, status.message = outcome.phase, outcome.reason, outcome.message
-    status.finished_at, status.ending = run.world.now, None
-    run.say(f"rounds measured: {len(status.rounds)}")
-    run.draft.announce(
-        outcome.reason, f"run {status.run}: {outcome.message}", warning=outcome.phase == "Failed"
-    )
+    final = run.keep_result(outcome, lambda: _result(run, outcome))
+    if final and run.tasks.logged():
+        if final.reason in ("Passed", "ThresholdFailed"):
+            status.clean = [demand.id for demand in status.demands]
+        run.end(final, f"rounds measured: {len(status.rounds)}")
 
 
 def _keep_partial_figures(run: Run) -> bool:
@@ -107,17 +92,7 @@ def _keep_partial_figures(run: Run) -> bool:
 def _result(run: Run, outcome: Outcome) -> str:
     status = run.status
     result = records.RunResult(
-        name=run.world.resource.name,
-        run=status.run,
-        description=run.world.resource.spec.get("description"),
-        phase=outcome.phase,
-        reason=outcome.reason,
-        message=outcome.message,
-        started_at=status.started_at,
-        finished_at=run.world.now,
-        origin=records.Origin(
-            paceline=RELEASE, site=run.world.platform.site, namespace=run.world.resource.namespace or None
-        ),
+        **run.result_heading(outcome),
         plan=outline(run.spec) if _stored(run, run.name("plan"), records.PLAN) else None,
         parameters_record=status.parameters_record,
         seed=_stored(run, run.name("parameters"), records.SEED),

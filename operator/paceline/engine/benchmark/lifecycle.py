@@ -3,20 +3,20 @@
 from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT, QUIET_FIELDS
 from paceline.api.status import END_PHASES, BenchmarkStatus, Outcome, PastRun
-from paceline.engine.benchmark.admission import WAITS, admit, room_for_round
+from paceline.engine.benchmark.admission import admit, room_for_round
 from paceline.engine.benchmark.ending import verdict, wind_down
 from paceline.engine.benchmark.figures import stored_figures
 from paceline.engine.benchmark.plan import files_hash, freeze
 from paceline.engine.benchmark.prepare import prepare
 from paceline.engine.benchmark.provision import provision
 from paceline.engine.benchmark.rounds import close_round, run_round
-from paceline.engine.benchmark.run import Run, kept_scope
+from paceline.engine.benchmark.run import Run
 from paceline.engine.conditions import set_conditions
 from paceline.engine.decision import Decision
 from paceline.engine.draft import Draft, Failure
-from paceline.engine.interruption import interruption
 from paceline.engine.keys import key_of
-from paceline.engine.sources import POLL, Missing
+from paceline.engine.run import kept_scope
+from paceline.engine.sources import POLL
 from paceline.engine.tasks import delete_strays
 from paceline.engine.world import World
 
@@ -34,7 +34,9 @@ def decide_benchmark(world: World) -> Decision:
         status, stale = _next_run(draft, status, spec_hash), False
     run = Run(draft, status)
     if status.spec_hash is not None and not _ended(status):
-        _proceed(run, superseded=stale and due)
+        run.proceed(lambda: _advance(run), superseded=stale and due)
+        if status.ending:
+            wind_down(run, status.ending)
         stale = stale or status.reason == "Superseded"
     run.tasks.tidy()
     delete_strays(draft, status.tasks)
@@ -83,32 +85,6 @@ def _next_run(draft: Draft, last: BenchmarkStatus, spec_hash: str) -> BenchmarkS
         history=earlier + last.history,
         clean=last.clean,
     )
-
-
-def _proceed(run: Run, *, superseded: bool) -> None:
-    status = run.status
-    if status.ending is None:
-        earlier_reason, status.reason, status.message = status.reason, None, None
-        try:
-            interrupted = interruption(run.world.resource, status.run, superseded=superseded)
-            status.ending = interrupted or _advance(run)
-        except Failure as failure:
-            status.ending = Outcome(phase="Failed", reason=failure.reason, message=failure.message)
-        except Missing as missing:
-            status.reason, status.message = "Waiting", str(missing)
-            run.say(str(missing))
-            run.draft.wake_in(POLL)
-        if obstacle := run.tasks.obstacle:
-            status.reason, status.message = obstacle.reason, obstacle.message
-            run.say(obstacle.reason)
-        if status.reason and status.reason != earlier_reason:
-            run.draft.announce(
-                status.reason, status.message or "", warning=status.reason not in WAITS.values()
-            )
-    if status.ending:
-        if status.phase == "Queued":
-            status.admission = None
-        wind_down(run, status.ending)
 
 
 def _advance(run: Run) -> Outcome | None:

@@ -36,14 +36,13 @@ def run_round(run: Run, index: int, stage: Stage) -> None:
     spec = _task_spec(run, index, stage, values)
     heading = _heading(run, index)
     outputs = figures.earlier_outputs(run, index)
-    if run.tasks.mark(spec.name) is None:
-        if not can_clone(
-            run, [held for held in stage.held if held.request.name in {m.name for m in spec.mounts}]
-        ):
-            return
+    new, mounted = run.tasks.mark(spec.name) is None, {mount.name for mount in spec.mounts}
+    if new and not can_clone(run, [held for held in stage.held if held.request.name in mounted]):
+        return
+    task = run.tasks.ensure(spec, timeout)
+    if new and run.tasks.mark(spec.name):
         run.draft.announce("RoundStarting", f"{heading}, with {_count(spec.workers, 'worker')}")
         run.say(f"{heading}: 0/{spec.workers} workers ready")
-    task = run.tasks.ensure(spec, timeout)
     if task is None:
         return
     _assign(run, index, stage, values, outputs, task)

@@ -2,8 +2,6 @@
 
 import contextlib
 
-from paceline.api import records
-from paceline.api.base import RELEASE
 from paceline.api.standings import Standing, Step, StepResult, SuiteResult, TrendPoint, VariantResult
 from paceline.api.status import Outcome
 from paceline.engine.draft import Failure
@@ -51,7 +49,7 @@ def _cause(standing: Standing) -> str:
 
 
 def wind_down(run: SuiteRun, outcome: Outcome) -> None:
-    status, name = run.status, run.name("result")
+    status = run.status
     run.say("ending")
     run.tasks.release()
     for step in run.active:
@@ -61,37 +59,15 @@ def wind_down(run: SuiteRun, outcome: Outcome) -> None:
             step.outcome = "Cancelled"
     if run.active or not run.tasks.logged():
         return
-    if name in run.world.records:
-        status.result_record = name
-    else:
-        try:
-            run.draft.store(name, run.kept_scope, {records.RESULT: _result(run, outcome).text()})
-            return
-        except Failure as failure:
-            if outcome.phase == "Succeeded":
-                outcome = Outcome(phase="Failed", reason=failure.reason, message=failure.message)
-    status.phase, status.reason, status.message = outcome.phase, outcome.reason, outcome.message
-    status.finished_at, status.ending, status.holds = run.world.now, None, []
-    run.say(f"Benchmarks run: {sum(step.uid is not None for step in status.steps)}")
-    run.draft.announce(
-        outcome.reason, f"run {status.run}: {outcome.message}", warning=outcome.phase == "Failed"
-    )
+    if final := run.keep_result(outcome, lambda: _result(run, outcome).text()):
+        status.holds = []
+        run.end(final, f"Benchmarks run: {sum(step.uid is not None for step in status.steps)}")
 
 
 def _result(run: SuiteRun, outcome: Outcome) -> SuiteResult:
     status, world = run.status, run.world
     result = SuiteResult(
-        name=world.resource.name,
-        run=status.run,
-        description=world.resource.spec.get("description"),
-        phase=outcome.phase,
-        reason=outcome.reason,
-        message=outcome.message,
-        started_at=status.started_at,
-        finished_at=world.now,
-        origin=records.Origin(
-            paceline=RELEASE, site=world.platform.site, namespace=world.resource.namespace or None
-        ),
+        **run.result_heading(outcome),
         measure=status.measure,
         leader=status.leader,
         clear_lead=status.clear_lead,

@@ -3,12 +3,10 @@
 from paceline.api.standings import SuiteStatus
 from paceline.api.status import END_PHASES, Outcome, PastRun
 from paceline.api.suite import SUITE_HISTORY_LIMIT
-from paceline.engine.benchmark.run import kept_scope
 from paceline.engine.conditions import set_conditions
 from paceline.engine.decision import Decision, Delete
-from paceline.engine.draft import Draft, Failure
-from paceline.engine.interruption import interruption
-from paceline.engine.sources import POLL, Missing
+from paceline.engine.draft import Draft
+from paceline.engine.run import kept_scope
 from paceline.engine.suite.ending import verdict, wind_down
 from paceline.engine.suite.leaderboard import update_leaderboard
 from paceline.engine.suite.plan import freeze
@@ -27,7 +25,9 @@ def decide_suite(world: World) -> Decision:
         status, wanted = _next_run(draft, status), Trigger()
     run = SuiteRun(draft, status)
     if _in_flight(status):
-        _proceed(run, superseded=wanted.asked and may_start)
+        run.proceed(lambda: _advance(run), superseded=wanted.asked and may_start)
+        if status.ending:
+            wind_down(run, status.ending)
     run.tasks.tidy()
     delete_strays(draft, status.tasks)
     _sweep(run)
@@ -57,25 +57,6 @@ def _next_run(draft: Draft, last: SuiteStatus) -> SuiteStatus:
     note_start(draft, status)
     draft.announce("RunStarted", f"run {status.run} started")
     return status
-
-
-def _proceed(run: SuiteRun, *, superseded: bool) -> None:
-    status = run.status
-    if status.ending is None:
-        status.reason = status.message = None
-        try:
-            interrupted = interruption(run.world.resource, status.run, superseded=superseded)
-            status.ending = interrupted or _advance(run)
-        except Failure as failure:
-            status.ending = Outcome(phase="Failed", reason=failure.reason, message=failure.message)
-        except Missing as missing:
-            status.reason, status.message = "Waiting", str(missing)
-            run.say(str(missing))
-            run.draft.wake_in(POLL)
-        if obstacle := run.tasks.obstacle:
-            status.reason, status.message = obstacle.reason, obstacle.message
-    if status.ending:
-        wind_down(run, status.ending)
 
 
 def _advance(run: SuiteRun) -> Outcome | None:

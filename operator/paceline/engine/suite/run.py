@@ -1,4 +1,4 @@
-"""What every step of a suite's run works with: the draft, the status, the names and the frozen plan."""
+"""What every step of a suite's run works with: its frozen plan, its variants and its steps."""
 
 import json
 import re
@@ -10,14 +10,9 @@ from pydantic import Field
 from paceline.api import records
 from paceline.api.base import Json, Stored
 from paceline.api.standings import Step, StepOutcome, SuiteStatus
-from paceline.api.status import Progress
 from paceline.api.suite import SuiteSpec
 from paceline.api.variants import Variant, expand, variants_of
-from paceline.engine.benchmark.run import kept_scope
-from paceline.engine.draft import Draft
-from paceline.engine.naming import child_name
-from paceline.engine.recipes import Recipes, load_recipes
-from paceline.engine.tasks import Tasks
+from paceline.engine.run import BaseRun
 
 _MESSAGE_BYTES, _TITLE_BYTES = 300, 120
 # The API server's JSON spells these out in six bytes each.
@@ -58,24 +53,10 @@ class SuitePlan(Stored):
         return body
 
 
-class SuiteRun:
-    def __init__(self, draft: Draft, status: SuiteStatus) -> None:
-        self.draft = draft
-        self.world = draft.world
-        self.status = status
-        self.kept_scope = kept_scope(status.run)
-        self.work_scope = f"{self.kept_scope}-work"
-        self.tasks = Tasks(draft, status.tasks, self.work_scope, self.kept_scope)
-
-    def name(self, role: str) -> str:
-        return child_name(self.world.resource, self.status.run, role)
-
-    def say(self, summary: str) -> None:
-        self.status.progress = Progress(summary=summary)
-
+class SuiteRun(BaseRun[SuiteStatus]):
     @property
     def plan_text(self) -> str:
-        return self.draft.required_record(self.name("plan"))[records.PLAN]
+        return self.plan_files[records.PLAN]
 
     @cached_property
     def plan(self) -> SuitePlan:
@@ -85,10 +66,6 @@ class SuiteRun:
     def spec(self) -> SuiteSpec:
         """The frozen spec: the resource's own may have moved on."""
         return self.plan.spec
-
-    @cached_property
-    def recipes(self) -> Recipes:
-        return load_recipes(self.draft.required_record(self.name("plan"))[records.RECIPES])
 
     @cached_property
     def variants(self) -> list[Variant]:

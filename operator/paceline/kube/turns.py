@@ -1,0 +1,82 @@
+"""Letting only a few runs start pods at once, the oldest first.
+
+A kubelet that is given hundreds of pods together times out on many of them, and takes far longer than for
+the same pods one after another. Nothing here is stored: a new operator is asked again by each run that waits.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from paceline.coordinator.mailbox import Ref
+from paceline.engine.line import Seniority, seniority_of
+from paceline.engine.run import WAITING_FOR_TURN
+from paceline.engine.world import Resource, TakeTurn, TaskState
+from paceline.kube.mirror import ref_of
+
+# A long pull, or a pod that never starts, holds up the others for no longer.
+LONGEST_TURN = 30.0
+
+
+@dataclass
+class _Turn:
+    timer: asyncio.TimerHandle
+    tasks: set[str] = field(default_factory=set)
+    """Those that are starting. None yet, if the run has only been told that its turn has come."""
+
+
+class Turns:
+    def __init__(self, limit: int, wake: Callable[[Ref], None]) -> None:
+        self._limit = limit
+        self._wake = wake
+        self._waiting: dict[Ref, Seniority] = {}
+        self._turns: dict[Ref, _Turn] = {}
+
+    def take(self, run: Resource, request: TakeTurn) -> bool:
+        """One turn covers all the tasks that a run starts meanwhile."""
+        ref = ref_of(run)
+        if ref not in self._turns and request.can_wait:
+            self._waiting[ref] = seniority_of(run)
+            self._pass_on()
+        elif ref not in self._turns:
+            self._begin(ref)
+        if turn := self._turns.get(ref):
+            turn.tasks.add(request.task)
+        return turn is not None
+
+    def observe(self, run: Resource, tasks: Mapping[str, TaskState]) -> None:
+        """A turn is over once its tasks run, and a run that no longer waits needs none."""
+        turn = self._turns.get(ref_of(run))
+        if turn and turn.tasks:
+            needed = not all(name in tasks and _has_started(tasks[name]) for name in turn.tasks)
+        else:
+            needed = run.status.get("reason") == WAITING_FOR_TURN
+        if not needed:
+            self.end(ref_of(run))
+
+    def give_up(self, ref: Ref, task: str) -> None:
+        """A task that cannot start keeps no node busy, and an autoscaler should see all that lack room."""
+        if (turn := self._turns.get(ref)) and task in turn.tasks:
+            turn.tasks.remove(task)
+            if not turn.tasks:
+                self.end(ref)
+
+    def end(self, ref: Ref) -> None:
+        self._waiting.pop(ref, None)
+        if turn := self._turns.pop(ref, None):
+            turn.timer.cancel()
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        while self._waiting and len(self._turns) < self._limit:
+            ref = min(self._waiting, key=self._waiting.__getitem__)
+            self._begin(ref)
+            self._wake(ref)
+
+    def _begin(self, ref: Ref) -> None:
+        self._waiting.pop(ref, None)
+        self._turns[ref] = _Turn(asyncio.get_running_loop().call_later(LONGEST_TURN, self.end, ref))
+
+
+def _has_started(task: TaskState) -> bool:
+    return task.deleting or bool(task.workers and all(each.phase != "pending" for each in task.workers))

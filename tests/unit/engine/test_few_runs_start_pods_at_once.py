@@ -1,0 +1,151 @@
+"""The chart's runs.startingAtOnce, in simulation."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from paceline.kube.ownership import BENCHMARK
+from paceline.kube.turns import LONGEST_TURN
+from tests.support.manifests import benchmark, round_
+from tests.unit.engine.simulation import STORM, Simulation
+from tests.unit.engine.virtual_time import Clock
+
+_STUCK = {"name": "worker", "state": {"waiting": {"reason": "ImagePullBackOff"}}}
+
+
+def bench(name, rounds=1, seconds=1, **spec):
+    each = {"arguments": {"seconds": seconds}, "timeout": "2h"}
+    return benchmark(*(round_(f"round-{at}", **each) for at in range(rounds)), name=name, **spec)
+
+
+def apply_in_order(simulation, count, **spec):
+    names = [f"run-{number:03}" for number in range(count)]
+    for name in names:
+        simulation.apply(bench(name, **spec))
+    return names
+
+
+def reasons(simulation):
+    return Counter(each["status"].get("reason") for each in simulation.server.all("benchmarks"))
+
+
+def starting(simulation):
+    pods = (pod for pod in simulation.server.all("pods") if not pod["status"].get("containerStatuses"))
+    return {pod["metadata"]["labels"][BENCHMARK] for pod in pods}
+
+
+@pytest.mark.parametrize(("limit", "most"), [(3, 3), (None, 10)])
+def test_no_more_runs_have_pods_starting_than_the_limit_and_waiting_counts_against_no_deadline(limit, most):
+    simulation, seen = Simulation(starting_at_once=limit), []
+    simulation.nodes.start_time = lambda pod: 10
+    simulation.server.watchers.append(lambda *_: seen.append(len(starting(simulation))))
+
+    async def story():
+        apply_in_order(simulation, 10, startTimeout=15)
+        await simulation.until(lambda: reasons(simulation) == {"Passed": 10})
+
+    simulation.run(story)
+    assert max(seen) == most
+
+
+def test_the_oldest_run_goes_first_and_the_others_say_what_they_wait_for():
+    simulation = Simulation(starting_at_once=1)
+    simulation.nodes.start_time = lambda pod: 5
+    names, order = ["d", "c", "b", "a"], {}
+    simulation.server.watchers.append(lambda *_: order.update(dict.fromkeys(starting(simulation))))
+
+    async def story():
+        for name in names:
+            simulation.apply(bench(name))
+            await asyncio.sleep(0.5)
+        assert reasons(simulation) == {None: 1, "WaitingForTurn": 3}
+        assert simulation.status("a")["message"].startswith("waiting for its turn")
+
+    simulation.run(story)
+    assert list(order) == names
+
+
+def test_runs_that_have_started_are_not_limited():
+    simulation = Simulation(starting_at_once=2)
+
+    async def story():
+        apply_in_order(simulation, 12, seconds=40)
+        await simulation.until(lambda: len(simulation.started()) == 12, within=LONGEST_TURN)
+
+    simulation.run(story)
+
+
+def test_a_run_that_measures_waits_for_no_other_between_its_rounds():
+    simulation = Simulation(starting_at_once=1)
+
+    async def story():
+        simulation.apply(bench("measuring", rounds=3, seconds=3))
+        await simulation.until(simulation.started)
+        simulation.nodes.start_time = lambda pod: 0 if "measuring" in pod["metadata"]["name"] else 25
+        apply_in_order(simulation, 2)
+        await simulation.until(lambda: simulation.status("measuring")["phase"] == "Succeeded", within=20)
+
+    simulation.run(story)
+
+
+@pytest.mark.parametrize(("status", "delay"), [({}, LONGEST_TURN), ({"containerStatuses": [_STUCK]}, 0)])
+def test_a_pod_that_never_starts_keeps_its_turn_for_a_while_and_not_once_its_cause_is_known(status, delay):
+    simulation = Simulation(starting_at_once=1)
+    simulation.nodes.start_time = lambda pod: 3600 if "stuck" in pod["metadata"]["name"] else 0
+
+    async def story():
+        began = Clock.time()
+        simulation.apply(bench("stuck"))
+        await simulation.until(lambda: simulation.server.all("pods"))
+        simulation.server.update("pods", *simulation.server.all("pods"), status=status)
+        simulation.apply(bench("next"))
+        await simulation.until(simulation.started)
+        assert delay < Clock.time() - began < delay + 10
+
+    simulation.run(story)
+
+
+def test_runs_that_are_cancelled_or_deleted_while_they_wait_hold_up_nobody():
+    simulation = Simulation(starting_at_once=1)
+    simulation.nodes.start_time = lambda pod: 3
+
+    async def story():
+        first, *others, last = apply_in_order(simulation, 12)
+        await simulation.until(lambda: reasons(simulation)["WaitingForTurn"] == 11)
+        for name in (first, *others[::2]):
+            simulation.delete(name)
+        for name in others[1::2]:
+            simulation.edit(name, cancel=1)
+        await simulation.until(lambda: simulation.started() == [last], within=15)
+
+    simulation.run(story)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_run_waits_for_ever_through_faults_and_restarts(seed):
+    simulation = Simulation(seed, STORM, starting_at_once=2)
+
+    async def story():
+        apply_in_order(simulation, 8, startTimeout="1h")
+        for _ in range(3):
+            await asyncio.sleep(simulation.random.uniform(1, 20))
+            simulation.restart()
+        await simulation.until(lambda: reasons(simulation) == {"Passed": 8})
+
+    simulation.run(story)
+
+
+def test_a_run_costs_no_more_among_80_than_among_20():
+    def cost(count):
+        simulation = Simulation()
+
+        async def story():
+            apply_in_order(simulation, count)
+
+        simulation.run(story)
+        assert reasons(simulation) == {"Passed": count}
+        return len(simulation.writes) / count, simulation.passes / count
+
+    for few, many in zip(cost(20), cost(80), strict=True):
+        assert many < 1.1 * few
