@@ -67,7 +67,6 @@ class BaseRun(Generic[S]):
             self.draft.wake_in(POLL)
         if obstacle := self.tasks.obstacle:
             status.reason, status.message = obstacle.reason, obstacle.message
-            self.say(obstacle.message if obstacle.reason == WAITING_FOR_TURN else obstacle.reason)
         if status.reason and status.reason != earlier_reason:
             in_line = status.reason.startswith("WaitingFor")
             self.draft.announce(status.reason, status.message or "", warning=not in_line)

@@ -1,6 +1,5 @@
 """Reading the cluster for the engine."""
 
-import asyncio
 import time
 from functools import partial
 from typing import Any
@@ -14,9 +13,9 @@ from paceline.kube.inquiries import Inquiries
 from paceline.kube.line import read_line
 from paceline.kube.mirror import Mirror
 from paceline.kube.objects import SDK_SCOPE
-from paceline.kube.obstacles import evident_obstacle, find_obstacle, read_log
+from paceline.kube.obstacles import evident_obstacle, find_obstacle
 from paceline.kube.ownership import OWNER, TASK, belongs_to
-from paceline.kube.pod_template import GATE, MAIN
+from paceline.kube.pod_logs import tails
 from paceline.kube.records import read_record
 from paceline.kube.storage import storage_offer
 
@@ -27,7 +26,6 @@ CHILD_KINDS = {
     "snapshot": client.SNAPSHOT,
     "benchmark": client.BENCHMARK,
 }
-_LOG_LINES = 4000
 
 
 class Observer:
@@ -69,13 +67,15 @@ class Observer:
                 return await self._files(owner.namespace, name)
             case world.ReadBenchmarks():
                 return self.benchmarks(owner)
-            case world.ReadLogs():
-                return await self._logs(owner, read)
+            case world.ReadLogs(task=task, indexes=indexes, tail_bytes=size):
+                wanted = set(indexes)
+                pods = [pod for pod in self.pods(owner, task) if states.index_of(pod) in wanted]
+                return await tails(self._api, pods, size)
             case world.ReadObstacle(task=task, heard=heard):
                 return await self._obstacle(owner, task, heard)
             case world.ReadOrphans(owner=uid):
-                pods = self._mirror.children(client.POD, owner.namespace, uid).values()
-                return any(states.may_run(pod, time.time()) for pod in pods)
+                orphans = self._mirror.children(client.POD, owner.namespace, uid).values()
+                return any(states.may_run(pod, time.time()) for pod in orphans)
             case world.ReadLine():
                 return await read_line(self._api, self._mirror, owner, read, self._namespaces)
             case world.ReadStorage():
@@ -103,18 +103,3 @@ class Observer:
             return None
         look = partial(find_obstacle, self._api, job, pods, heard)
         return evident_obstacle(pods) or await self._inquiries.answer(task, look)
-
-    async def _logs(self, owner: Resource, read: world.ReadLogs) -> dict[int, str]:
-        pods = {states.index_of(pod): pod for pod in self.pods(owner, read.task)}
-        turns = asyncio.Semaphore(8)
-
-        async def tail(pod: Json) -> str | None:
-            started = states.container_status(pod, MAIN)["state"].keys() & {"running", "terminated"}
-            lines = min(_LOG_LINES, read.tail_bytes // 20)
-            async with turns:
-                content = await read_log(self._api, pod, MAIN if started else GATE, lines)
-            return None if content is None else content[-read.tail_bytes :].decode(errors="replace")
-
-        indexes = [index for index in read.indexes if index in pods]
-        tails = await asyncio.gather(*(tail(pods[index]) for index in indexes))
-        return {index: text for index, text in zip(indexes, tails, strict=True) if text is not None}

@@ -1,15 +1,14 @@
 """Why a Job's pods do not start. None of these causes fails a Job, and some show only as Events."""
 
-import asyncio
-import contextlib
 import time
 from datetime import datetime
 
 from paceline.api.base import Json
 from paceline.engine.world import Cause
-from paceline.kube.client import CLAIM, EVENT, JOB, POD, Api, ApiError
+from paceline.kube.client import CLAIM, EVENT, JOB, POD, Api
+from paceline.kube.pod_logs import read_log
 from paceline.kube.pod_template import GATE, MAIN
-from paceline.kube.states import container_status, index_of, is_stranded, worker_state
+from paceline.kube.states import container_status, index_of, worker_state
 from paceline_sdk.errors import UNANSWERED
 
 _WAITING = {
@@ -22,30 +21,11 @@ _WAITING = {
 }
 # What the scheduler says of every pod whose clone is still being made.
 _ORDINARY = ("waiting for ephemeral volume controller", "unbound immediate PersistentVolumeClaims")
-_LOG_PATIENCE = 10.0
 _SLOW_TO_CALL = 10.0
 
 
 def refusal_reason(message: str) -> str:
     return "QuotaExceeded" if "quota" in message else "AdmissionRefused"
-
-
-async def read_log(api: Api, pod: Json, container: str, lines: int) -> bytes | None:
-    """None if the container never started, or its node does not answer."""
-    if is_stranded(pod):
-        return None
-    path = POD.path(pod["metadata"]["namespace"], pod["metadata"]["name"])
-    try:
-        # The API server waits for a lost node for as long as the client waits for the API server.
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LOG_PATIENCE):
-                return await api.request(
-                    "GET", f"{path}/log", query={"container": container, "tailLines": str(lines)}
-                )
-    except ApiError as error:
-        if not error.status:
-            raise
-    return None
 
 
 def evident_obstacle(pods: list[Json]) -> Cause | None:

@@ -14,12 +14,12 @@ from paceline.api.base import Json
 from paceline.engine.benchmark.lifecycle import hash_of
 from paceline.engine.suite.triggers import suite_hash
 from paceline.engine.world import Files, Kind, Resource
-from paceline.kube import client
+from paceline.kube import client, states
 from paceline.kube.client import Api, ApiError
-from paceline.kube.live_logs import live_logs
-from paceline.kube.ownership import OWNER, SCOPE, as_resource
+from paceline.kube.ownership import OWNER, SCOPE, TASK, as_resource
+from paceline.kube.pod_logs import tails
 from paceline.kube.records import read_record
-from paceline.runtime.site import Logs, Rejected, SiteError
+from paceline.runtime.site import LIVE_LOG_BYTES, Logs, Rejected, SiteError, is_wanted
 
 _OPERATOR_PATIENCE = 60.0
 _OUTAGE_PATIENCE = 120.0
@@ -100,7 +100,13 @@ class ClusterSite:
         return {name: files for name in names if (files := await self.record(owner, name)) is not None}
 
     async def live_logs(self, owner: Resource, tasks: Sequence[str], worker: int | None) -> Logs:
-        return {task: await live_logs(self._api, owner, task, worker) for task in tasks}
+        logs = {}
+        for task in tasks:
+            selector = f"{OWNER}={owner.uid},{TASK}={task}"
+            pods = await self._api.list(client.POD, owner.namespace, labelSelector=selector)
+            wanted = (pod for pod in pods if is_wanted(states.index_of(pod), worker))
+            logs[task] = await tails(self._api, wanted, LIVE_LOG_BYTES, insist=True)
+        return logs
 
     async def config_map(self, name: str) -> Files | None:
         found = await self._api.get(client.CONFIG_MAP, self._namespace, name)

@@ -37,6 +37,8 @@ def decide_benchmark(world: World) -> Decision:
         run.proceed(lambda: _advance(run), superseded=stale and due)
         if status.ending:
             wind_down(run, status.ending)
+        elif obstacle := run.tasks.obstacle:
+            run.say(obstacle.reason)
         stale = stale or status.reason == "Superseded"
     run.tasks.tidy()
     delete_strays(draft, status.tasks)

@@ -36,6 +36,9 @@ class Attempt:
         self.entry.step, self.entry.step_since = step, self.world.now
         self.draft.wake_in(0)
 
+    def step_overdue(self, seconds: float) -> bool:
+        return self.draft.overdue((self.entry.step_since or 0) + seconds)
+
     @cached_property
     def wanted(self) -> Wanted:
         files = self.draft.required_record(self.name("recipe"))

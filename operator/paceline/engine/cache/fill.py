@@ -26,8 +26,12 @@ def advance(attempt: Attempt, claims: list[Claim], identities: dict[str, dict[st
     source = entry.source
     assert source, "the recipe step sets it"
     if entry.step == "inputs":
-        if hold_inputs(attempt) is not None and _create_volume(attempt, source):
-            _become_ready(attempt) if entry.shared else attempt.go_to("generate")
+        if hold_inputs(attempt) is None or not _create_volume(attempt, source):
+            return
+        if entry.shared:
+            _become_ready(attempt)
+        else:
+            attempt.go_to("generate")
         return
     volume = attempt.world.volumes.get(source.volume)
     if volume is None or volume.deleting:
@@ -98,9 +102,7 @@ def _create_volume(attempt: Attempt, source: Source) -> bool:
         message = f"the volume cannot be created: {refusal.message}"
         attempt.tasks.obstacle = Cause(refusal.reason, message)
         attempt.draft.wake_in(RETRY)
-        if refusal.final or attempt.draft.overdue(
-            (attempt.entry.step_since or 0) + attempt.spec.start_timeout
-        ):
+        if refusal.final or attempt.step_overdue(attempt.spec.start_timeout):
             raise Failure(refusal.reason, message)
     else:
         attempt.entry.step_since = attempt.world.now  # waiting for inputs counts against no deadline

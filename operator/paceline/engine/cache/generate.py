@@ -25,6 +25,7 @@ OUTPUTS = "outputs.json"
 OWN_VOLUME = "_cache"  # no input can have this name
 # 0, or what a shell or a JVM gives after it has handled SIGINT or SIGTERM.
 _CLEAN_EXITS = (0, 130, 143)
+_TIME_TO_KILL = 60.0
 
 
 def hold_inputs(attempt: Attempt) -> tuple[list[Mount], Json] | None:
@@ -112,7 +113,7 @@ def stop_system(attempt: Attempt, source: Source) -> None:
         if task is None or worker is None or not worker.over:
             attempt.draft.actions.append(StopTask(attempt.name("system")))
             attempt.draft.wake_in(RETRY)
-            if attempt.draft.overdue((attempt.entry.step_since or 0) + system.stop_timeout + 60):
+            if attempt.step_overdue(system.stop_timeout + _TIME_TO_KILL):
                 raise Failure("UncleanStop", "the system did not stop, even when it was killed")
             return
         if worker.phase == "lost" or worker.exit_code not in _CLEAN_EXITS:

@@ -14,6 +14,8 @@ from paceline.engine.tasks import delete_strays
 from paceline.engine.world import Cause, World
 
 _FAILURES_SHOWN = 3
+# These find no fault with the recipe.
+_BLAMELESS = ("Abandoned", "EntryLost")
 
 
 def decide_cache(world: World) -> Decision:
@@ -89,7 +91,7 @@ def _fail(attempt: Attempt, failure: Failure) -> None:
     entry = attempt.entry
     entry.phase, entry.reason, entry.message = "Failed", failure.reason, failure.message
     entry.users = []
-    if failure.reason in ("Abandoned", "EntryLost"):
+    if failure.reason in _BLAMELESS:
         entry.waiters = []
     entry.progress, entry.source, entry.bytes = None, None, None
     attempt.tasks.release()
@@ -141,9 +143,7 @@ def _forget_failures(status: DataCacheStatus, claims: dict[str, list[Claim]]) ->
         for each in status.entries
         if each.phase == "Failed" and not each.tasks and each.key not in claims
     ]
-    telling = [entry for entry in settled if entry.reason not in ("Abandoned", "EntryLost")][
-        -_FAILURES_SHOWN:
-    ]
+    telling = [entry for entry in settled if entry.reason not in _BLAMELESS][-_FAILURES_SHOWN:]
     status.entries = [entry for entry in status.entries if entry not in settled or entry in telling]
 
 

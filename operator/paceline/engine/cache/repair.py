@@ -3,7 +3,7 @@
 from paceline.engine.cache.attempt import Attempt
 from paceline.engine.cache.strategy import UNTRIED, offer_for
 from paceline.engine.draft import Failure
-from paceline.engine.world import Refresh
+from paceline.engine.world import ReadRecord, Refresh
 
 
 def inspect(attempt: Attempt, *, asked_for: bool) -> None:
@@ -16,11 +16,9 @@ def inspect(attempt: Attempt, *, asked_for: bool) -> None:
         raise Failure("EntryLost", f"the volume of {entry.key:.12} was deleted")
     if entry.shared:
         return
-    if entry.manifest_record not in world.records:
-        try:
-            attempt.draft.required_record(entry.manifest_record or "")
-        except Failure:
-            raise Failure("EntryLost", f"the manifest of {entry.key:.12} was deleted") from None
+    manifest = entry.manifest_record or ""
+    if manifest not in world.records and world.read(ReadRecord(manifest, world.resource.uid)) is None:
+        raise Failure("EntryLost", f"the manifest of {entry.key:.12} was deleted")
     snapshot = world.snapshots.get(source.snapshot or "")
     if source.snapshot and (snapshot is None or snapshot.deleting):
         world.read(Refresh("snapshot", source.snapshot))

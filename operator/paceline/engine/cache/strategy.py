@@ -52,7 +52,7 @@ def take_snapshot(attempt: Attempt, source: Source) -> None:
             problem = snapshot.problem if snapshot else refusal and refusal.message
             attempt.tasks.obstacle = Cause("SnapshotFailed", problem) if problem else None
             attempt.draft.wake_in(RETRY)
-            if attempt.draft.overdue((entry.step_since or 0) + _time_for(attempt, bool(problem))):
+            if _out_of_time(attempt, troubled=bool(problem)):
                 _reject(attempt, source, problem or "its snapshot did not become ready in time")
             return
         source.size = max(source.size, snapshot.size)
@@ -78,12 +78,7 @@ def verify(attempt: Attempt, source: Source) -> bool:
             attempt.tasks.release()
             return True
         obstacle = attempt.tasks.obstacle
-        stuck = obstacle and obstacle.reason == "ProvisioningFailed"
-        if (
-            obstacle
-            and stuck
-            and attempt.draft.overdue((attempt.entry.step_since or 0) + _time_for(attempt, True))
-        ):
+        if obstacle and obstacle.reason == "ProvisioningFailed" and _out_of_time(attempt, troubled=True):
             raise Failure(obstacle.reason, obstacle.message)
     except Failure as failure:
         # Whatever kept the trial from passing, the data is good, and Copy needs no trial.
@@ -92,9 +87,11 @@ def verify(attempt: Attempt, source: Source) -> bool:
     return False
 
 
-def _time_for(attempt: Attempt, troubled: bool) -> float:
+def _out_of_time(attempt: Attempt, *, troubled: bool) -> bool:
     timeout = attempt.spec.start_timeout
-    return min(timeout, _PATIENCE) if troubled and attempt.spec.storage.clone_strategy == "Auto" else timeout
+    if troubled and attempt.spec.storage.clone_strategy == "Auto":
+        timeout = min(timeout, _PATIENCE)
+    return attempt.step_overdue(timeout)
 
 
 def _reject(attempt: Attempt, source: Source, reason: str) -> None:

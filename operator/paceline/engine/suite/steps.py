@@ -103,5 +103,5 @@ def _tell_progress(run: SuiteRun) -> None:
     more = f" (and {len(run.active) - 1} more)" if len(run.active) > 1 else ""
     summary = f"{total - len(_unfinished(run))}/{total} done, {step.title}{more}: {inner.summary}"
     run.status.progress = inner.model_copy(update={"summary": summary})
-    if status.reason and status.phase not in END_PHASES:
+    if status.reason and status.phase not in END_PHASES and not run.tasks.obstacle:
         run.tasks.obstacle = Cause(status.reason, f"{step.title}: {status.message}")

@@ -1,4 +1,4 @@
-"""The chart's workers.budget, on a real cluster."""
+"""The chart's workers.budget and runs.startingAtOnce, on a real cluster."""
 
 import pytest
 
@@ -35,3 +35,13 @@ def test_runs_queue_for_the_budget_in_order_and_one_that_cannot_fit_fails(kube):
         assert large["finishedAt"] < small["finishedAt"]
     finally:
         budget(0)
+
+
+@pytest.mark.cluster
+@pytest.mark.alone
+def test_runs_that_are_applied_together_take_turns_at_starting_and_all_pass(kube):
+    names = [f"run-{number}" for number in range(14)]
+    kube.apply(*(sized(name, 1) for name in names))
+    assert [kube.finished(name)["reason"] for name in names] == ["Passed"] * len(names)
+    events = kube.run("get", "events", "--field-selector=reason=WaitingForTurn", "-o", "name")
+    assert events.stdout.split()

@@ -1,0 +1,48 @@
+"""The tails of pods' logs."""
+
+import asyncio
+from collections.abc import Iterable
+
+from paceline.api.base import Json
+from paceline.kube.client import POD, Api, ApiError
+from paceline.kube.pod_template import GATE, MAIN
+from paceline.kube.states import container_status, index_of, is_stranded
+
+_PATIENCE = 10.0
+_MOST_LINES = 4000
+_AT_ONCE = 8
+
+
+async def tails(api: Api, pods: Iterable[Json], size: int, *, insist: bool = False) -> dict[int, str]:
+    """The last `size` bytes of each worker's log, or of its gate's until it has started."""
+    turns = asyncio.Semaphore(_AT_ONCE)
+
+    async def tail(pod: Json) -> tuple[int, bytes | None]:
+        started = container_status(pod, MAIN)["state"].keys() & {"running", "terminated"}
+        lines = min(_MOST_LINES, size // 20)
+        async with turns:
+            return index_of(pod), await read_log(api, pod, MAIN if started else GATE, lines, insist=insist)
+
+    found = await asyncio.gather(*map(tail, pods))
+    return {index: log[-size:].decode(errors="replace") for index, log in found if log is not None}
+
+
+async def read_log(api: Api, pod: Json, container: str, lines: int, *, insist: bool = False) -> bytes | None:
+    """None if the container never started, or its node does not answer.
+
+    With `insist`, lacking the right to read it is an error. A run must end even without its logs.
+    """
+    if is_stranded(pod):
+        return None
+    path = POD.path(pod["metadata"]["namespace"], pod["metadata"]["name"])
+    query = {"container": container, "tailLines": str(lines)}
+    try:
+        # The API server waits for a lost node for as long as the client waits for the API server.
+        async with asyncio.timeout(_PATIENCE):
+            return await api.request("GET", f"{path}/log", query=query)
+    except TimeoutError:
+        return None
+    except ApiError as error:
+        if not error.status or (insist and error.status in (401, 403)):
+            raise
+        return None
