@@ -1,7 +1,7 @@
 """Rationing the requests that find out why tasks do not start.
 
-The API server reads all of a namespace's Events to list a few, and tasks are slowest to start when it is
-busiest. So all tasks together share a few inquiries a second, and take turns.
+Tasks are slowest to start when the API server is busiest. So all of them together share a few inquiries a
+second, and take turns.
 """
 
 import time

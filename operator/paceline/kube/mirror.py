@@ -225,4 +225,6 @@ def _trimmed(kind: Kind, body: Json) -> Json:
         trimmed["metadata"]["annotations"] = meta.get("annotations") or {}
     if kind == client.POD:
         trimmed["spec"] = {name: body["spec"].get(name) for name in ("activeDeadlineSeconds", "nodeName")}
+    if kind == client.JOB:
+        trimmed["spec"] = {"completions": body["spec"].get("completions", 1)}
     return trimmed | {"status": body.get("status") or {}}

@@ -9,6 +9,7 @@ from paceline.engine import world
 from paceline.engine.world import Child, Files, Read, Resource, TaskState
 from paceline.kube import client, states
 from paceline.kube.client import Api, Kind
+from paceline.kube.events import Events
 from paceline.kube.inquiries import Inquiries
 from paceline.kube.line import read_line
 from paceline.kube.mirror import Mirror
@@ -34,6 +35,7 @@ class Observer:
         self._api = api
         self._mirror = mirror
         self._inquiries = Inquiries()
+        self._events = Events(api)
 
     def children(self, kind: Kind, owner: Resource) -> dict[str, Child]:
         found = {name: states.child(body) for name, body in self._owned(kind, owner).items()}
@@ -101,5 +103,5 @@ class Observer:
         job, pods = self._owned(client.JOB, owner).get(task), self.pods(owner, task)
         if job is None:
             return None
-        look = partial(find_obstacle, self._api, job, pods, heard)
+        look = partial(find_obstacle, self._api, self._events, job, pods, heard)
         return evident_obstacle(pods) or await self._inquiries.answer(task, look)

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from paceline.api.base import Json
 from paceline.engine.world import Cause
-from paceline.kube.client import CLAIM, EVENT, JOB, POD, Api
+from paceline.kube.client import CLAIM, POD, Api
+from paceline.kube.events import OF_CLAIMS, Events
 from paceline.kube.pod_logs import read_log
 from paceline.kube.pod_template import GATE, MAIN
 from paceline.kube.states import container_status, index_of, worker_state
@@ -38,19 +39,18 @@ def evident_obstacle(pods: list[Json]) -> Cause | None:
     return None
 
 
-async def find_obstacle(api: Api, job: Json, pods: list[Json], heard: frozenset[int]) -> Cause | None:
+async def find_obstacle(
+    api: Api, events: Events, job: Json, pods: list[Json], heard: frozenset[int]
+) -> Cause | None:
     """What takes requests to find out. `heard` are the workers that have called in."""
-    namespace = job["metadata"]["namespace"]
     pending = [pod for pod in pods if worker_state(pod).phase == "pending"]
     if unplaced := next((pod for pod in pending if _scheduling(pod).get("status") != "True"), None):
-        return await _why_unplaced(api, unplaced)
+        return await _why_unplaced(api, events, unplaced)
     if pending and not container_status(pending[0], GATE)["state"].keys() & {"running", "terminated"}:
         for reason in ("FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"):
-            if message := await _last_event(api, namespace, pending[0]["metadata"]["uid"], reason):
+            if message := await events.last(pending[0], reason):
                 return Cause(reason, message)
-    live = await api.get(JOB, namespace, job["metadata"]["name"])
-    short = live and len(pods) < live["spec"]["completions"]
-    if short and (message := await _last_event(api, namespace, job["metadata"]["uid"], "FailedCreate")):
+    if len(pods) < job["spec"]["completions"] and (message := await events.last(job, "FailedCreate")):
         return Cause(refusal_reason(message), message)
     return await _why_unheard(api, [pod for pod in pods if index_of(pod) not in heard])
 
@@ -74,21 +74,19 @@ async def _why_unheard(api: Api, pods: list[Json]) -> Cause | None:
     return Cause("CoordinatorUnreachable", line.removeprefix("Waiting: "))
 
 
-async def _why_unplaced(api: Api, pod: Json) -> Cause | None:
+async def _why_unplaced(api: Api, events: Events, pod: Json) -> Cause | None:
     namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
     live = await api.get(POD, namespace, name)
     for volume in live["spec"].get("volumes", ()) if live else ():
         if "ephemeral" in volume or "persistentVolumeClaim" in volume:
             claim_name = volume.get("persistentVolumeClaim", {}).get("claimName", f"{name}-{volume['name']}")
             claim = await api.get(CLAIM, namespace, claim_name)
-            if claim is None and (
-                message := await _last_event(api, namespace, pod["metadata"]["uid"], "FailedBinding")
-            ):
+            if claim is None and (message := await events.last(pod, "FailedBinding")):
                 return Cause(refusal_reason(message), message)
-            unbound = claim and claim["status"].get("phase") != "Bound"
-            for reason in ("ProvisioningFailed", "FailedBinding") if claim and unbound else ():
-                if claim and (message := await _last_event(api, namespace, claim["metadata"]["uid"], reason)):
-                    return Cause("ProvisioningFailed", message)
+            if claim and claim["status"].get("phase") != "Bound":
+                for reason in ("ProvisioningFailed", "FailedBinding"):
+                    if message := await events.last(claim, reason, OF_CLAIMS):
+                        return Cause("ProvisioningFailed", message)
     message = _scheduling(pod).get("message", "")
     return (
         Cause("Unschedulable", message)
@@ -99,12 +97,3 @@ async def _why_unplaced(api: Api, pod: Json) -> Cause | None:
 
 def _scheduling(pod: Json) -> Json:
     return next((each for each in pod["status"].get("conditions", ()) if each["type"] == "PodScheduled"), {})
-
-
-async def _last_event(api: Api, namespace: str, uid: str, reason: str) -> str | None:
-    events = await api.list(EVENT, namespace, fieldSelector=f"involvedObject.uid={uid},reason={reason}")
-    return (
-        str(max(events, key=lambda event: int(event["metadata"]["resourceVersion"]))["message"])
-        if events
-        else None
-    )

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from paceline.engine.world import Cause
-from paceline.kube import inquiries
+from paceline.kube import events, inquiries
 from tests.unit.engine.virtual_time import Clock, VirtualLoop
 
 
@@ -30,3 +30,45 @@ def test_all_tasks_share_a_few_inquiries_a_second_and_each_gets_its_turn(monkeyp
         assert runner.run(all_wait()) == [str(number) for number in range(tasks)]
     assert looks.total() <= seconds * inquiries.PER_SECOND
     assert min(looks.values()) >= fewest
+
+
+class StandInApi:
+    def __init__(self, seconds):
+        self.seconds, self.listings, self.events = seconds, 0, []
+
+    async def list(self, kind, namespace, **query):
+        self.listings += 1
+        await asyncio.sleep(self.seconds)
+        return [each for each in self.events if each["metadata"]["namespace"] == namespace]
+
+    def warn(self, uid, version, message, namespace="one"):
+        meta = {"namespace": namespace, "resourceVersion": str(version)}
+        self.events.append(
+            {"metadata": meta, "involvedObject": {"uid": uid}, "reason": "FailedMount", "message": message}
+        )
+
+
+@pytest.mark.parametrize(("seconds", "most"), [(0.01, 120), (0.2, 30), (2, 6)])
+def test_all_tasks_share_one_listing_of_events_and_a_slow_one_is_made_less_often(monkeypatch, seconds, most):
+    monkeypatch.setattr(events, "time", Clock)
+    api = StandInApi(seconds)
+    shared = events.Events(api)
+
+    async def wait_to_start(uid):
+        pod, end = {"metadata": {"namespace": "one", "uid": uid}}, Clock.time() + 120
+        while Clock.time() < end:
+            message = await shared.last(pod, "FailedMount")
+            await asyncio.sleep(0.5)
+        return message
+
+    async def all_wait():
+        waiting = asyncio.gather(*map(wait_to_start, "abcdefgh"))
+        await asyncio.sleep(90)
+        api.warn("a", 10, "the later")
+        api.warn("a", 9, "the earlier")
+        api.warn("b", 11, "in another namespace", "two")
+        return await waiting
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        assert runner.run(all_wait()) == ["the later", *[None] * 7]
+    assert api.listings <= most
