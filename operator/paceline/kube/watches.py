@@ -20,10 +20,24 @@ Login = Callable[..., kopf.ConnectionInfo | None]
 IN_CLUSTER: Login = kopf.login_with_service_account
 
 
+class _NoDiffs(kopf.DiffBaseStorage):
+    """By default kopf copies each object whole at each event, for change handlers that we do not have."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        return None
+
+
 async def watch(mirror: Mirror, listings: Listings, namespaces: Sequence[str], login: Login) -> None:
     """Returns when the process is told to stop: kopf takes over the signals."""
     registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffs()
     # Without these, a watch can hang in silence.
     settings.watching.server_timeout = 300
     settings.watching.client_timeout = 330

@@ -17,7 +17,9 @@ def _spec(plan: str) -> BenchmarkSpec:
 
 
 # Checking every round of a long plan in every pass would make a run's cost grow with its rounds squared.
-_remembered_spec = lru_cache(maxsize=16)(_spec)
+_long_spec = lru_cache(maxsize=16)(_spec)
+# Apart, so that many small runs do not push the long plans out.
+_short_spec = lru_cache(maxsize=64)(_spec)
 
 
 class Run(BaseRun[BenchmarkStatus]):
@@ -35,7 +37,7 @@ class Run(BaseRun[BenchmarkStatus]):
     def spec(self) -> BenchmarkSpec:
         """The frozen spec: the resource's own may have moved on."""
         text = self.plan_files[records.PLAN]
-        return _remembered_spec(text) if len(text) > _LONG_PLAN else _spec(text)
+        return _long_spec(text) if len(text) > _LONG_PLAN else _short_spec(text)
 
     @cached_property
     def parameters(self) -> Json:
