@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from paceline.cli.yaml_reader import parse
+from paceline.cli.manifests.yaml_reader import parse
 from tests.support.caches import FILL, warm
 from tests.support.waiting import eventually
 

@@ -17,7 +17,7 @@ from paceline.api.round import Round
 from paceline.api.suite import SuiteSpec
 from paceline.cli import main
 from paceline.cli.exits import Stop
-from paceline.cli.loading import load
+from paceline.cli.manifests.loading import load
 from tests.docs.pages import ROOT, blocks
 
 _ROUND = {"label": "a", "txDuration": 1, "workload": {"module": "a"}}

@@ -10,26 +10,20 @@ from functools import partial
 
 from rich.text import Text
 
-from paceline.api.units import parse_duration
 from paceline.cli import exits
-from paceline.cli.exits import Stop
 from paceline.cli.progress import ProgressLine
 from paceline.cli.sites import Where, cluster_extra
-from paceline.cli.yaml_reader import resolve
 from paceline.reports.tables import console_for, line
 from paceline.runtime.checkup import Checkup, Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "fault": "bold red", "skipped": "dim"}
 _INDENT = " " * 9
-_LONGEST = 3600
 
 Examiner = Callable[[Checkup], Awaitable[None]]
 
 
-def examine(where: Where, classes: Sequence[str], timeout: str, output: str, *, storage: bool) -> int:
-    if classes and not (where.cluster and storage):
-        raise Stop(exits.BAD_INPUT, "--storage-class needs --cluster, and cannot go with --no-storage")
-    seconds, examiner, progress = _seconds(timeout), _examiner(where), ProgressLine()
+def examine(where: Where, classes: Sequence[str], timeout: float, output: str, *, storage: bool) -> int:
+    examiner, progress = _examiner(where), ProgressLine()
     findings: list[Finding] = []
     states: dict[str, str] = {}
 
@@ -46,7 +40,7 @@ def examine(where: Where, classes: Sequence[str], timeout: str, output: str, *, 
         progress.show(next(iter(states.values())))
 
     try:
-        asyncio.run(_until_interrupted(examiner, Checkup(seconds, storage, classes, found, say)))
+        asyncio.run(_until_interrupted(examiner, Checkup(timeout, storage, classes, found, say)))
     except asyncio.CancelledError:
         return exits.INTERRUPTED
     finally:
@@ -57,15 +51,6 @@ def examine(where: Where, classes: Sequence[str], timeout: str, output: str, *, 
     else:
         print(f"\n{faults or 'No'} fault{'' if faults == 1 else 's'} found.")
     return exits.RUN_FAILED if faults else exits.PASSED
-
-
-def _seconds(timeout: str) -> float:
-    try:
-        if not 1 <= (seconds := parse_duration(resolve(timeout))) <= _LONGEST:
-            raise ValueError("must be from 1s to 1h")
-    except ValueError as error:
-        raise Stop(exits.BAD_INPUT, f"--timeout: {error}") from None
-    return seconds
 
 
 def _examiner(where: Where) -> Examiner:

@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from paceline.cli.exits import BAD_INPUT, INTERRUPTED, RUN_FAILED, Stop
-from paceline.cli.project import Project, Target
+from paceline.cli.manifests.project import Project, Target
 from paceline.runtime.site import Rejected, Site, SiteError
 
 

@@ -1,22 +1,57 @@
-"""Filling a cache entry without a run."""
+"""Filling cache entries without a run."""
 
 import json
 import secrets
 import time
 
 from paceline.api.annotations import WARM, WarmRequest
+from paceline.api.problems import Invalid, validate
+from paceline.api.references import bind_value
 from paceline.api.status import DataCacheStatus, Entry, Grant
 from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.interrupts import Interrupts
+from paceline.cli.manifests.project import Project
 from paceline.cli.progress import ProgressLine
-from paceline.cli.project import Project
+from paceline.engine.draft import Failure
+from paceline.engine.programs import flatten, lookup_in
 from paceline.engine.world import Resource
 from paceline.runtime.site import Site
 
 # Long enough for a laptop whose clock is minutes behind the cluster's.
 _LEASE = 600.0
 _RENEWAL = 60.0
+
+
+async def warm_project(site: Site, project: Project, output: str) -> int:
+    """What the Benchmarks in the files would ask for or, without any, each DataCache's default entry."""
+    from paceline.cli.cache_entries import print_rows  # a run, which calls `warm`, starts sooner without them
+    from paceline.reports.entries import entry_json
+
+    requests = [] if project.runnable else [(name, WarmRequest()) for name in project.caches]
+    for name, spec in project.runnable.items():
+        lookup = lookup_in(flatten("workerParameters", spec.worker_parameters))
+        for request in spec.caches:
+            try:
+                fields = {
+                    "parameters": bind_value(request.parameters, lookup),
+                    "nonIdentifying": request.non_identifying,
+                }
+                requests.append((request.recipe, validate(WarmRequest, fields)))
+            except Invalid as error:
+                raise Stop(exits.BAD_INPUT, f"{name}, cache {request.name}: {error}") from None
+            except Failure as failure:
+                problem = f"{name} prepares the parameters of its cache {request.name} only when it runs"
+                raise Stop(exits.BAD_INPUT, f"{problem}: {failure.message}") from None
+    line, interrupts, rows = ProgressLine(), Interrupts(), []
+    await put_recipes(site, project)
+    for name, wanted in requests:
+        entry, grant = await warm(site, name, wanted, line, interrupts)
+        entry.users.remove(grant)
+        line.note(f"{name}: {'was warm already' if grant.hit else 'filled'}, key {entry.key:.12}")
+        rows.append(entry_json(name, entry) | {"hit": grant.hit})
+    print_rows(rows, output)
+    return exits.PASSED
 
 
 async def put_recipes(site: Site, project: Project) -> None:

@@ -9,7 +9,7 @@ from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.editor_schema import manifest_schema
 from paceline.api.problems import Invalid, validate
 from paceline.api.rates import OPTIONS
-from paceline.cli.yaml_reader import parse
+from paceline.cli.manifests.yaml_reader import parse
 from tests.support.manifests import EXAMPLES, benchmark, data_cache, paced, round_, suite
 
 ROOT = EXAMPLES.parent

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from paceline.cli import main
-from paceline.cli.loading import load
-from paceline.cli.rendering import render
-from paceline.cli.yaml_reader import parse
+from paceline.cli.manifests.loading import load
+from paceline.cli.manifests.rendering import render
+from paceline.cli.manifests.yaml_reader import parse
 from tests.support.manifests import EXAMPLES, NOTHING
 
 CLEAN = """\

@@ -5,7 +5,7 @@ import pytest
 
 from paceline.api.schedules import next_time
 from paceline.cli.exits import Stop
-from paceline.cli.loading import load
+from paceline.cli.manifests.loading import load
 from tests.support.manifests import NOTHING, data_cache, paced, round_, suite
 
 RATE = round_(rateControl=paced("$(matrix.rate)"), thresholds=["p99 < 1s"])

@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from paceline.api import limits
-from paceline.cli import exits, rendering
+from paceline.cli import exits
 from paceline.cli.caliper.conversion import Conversion, convert
 from paceline.cli.caliper.folder import File, State, write_files
 from paceline.cli.caliper.source import read_source
 from paceline.cli.exits import Stop
+from paceline.cli.manifests import rendering
 from paceline.reports.text import printable
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from paceline.cli.yaml_reader import Dialect
+from paceline.cli.manifests.yaml_reader import Dialect
 
 _WORDS: dict[str, bool | None] = {
     spelling: value

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from paceline.api.fields import Place, suggestion
 from paceline.api.problems import Problem
 from paceline.cli.caliper.scalars import Contested, settle
-from paceline.cli.yaml_reader import Node
+from paceline.cli.manifests.yaml_reader import Node
 
 Kind = Literal["dropped", "changed", "error"]
 

@@ -1,12 +1,12 @@
 """Reading a file, and telling a Caliper benchmark from what else people may hand over."""
 
 from paceline.api.base import GROUP
-from paceline.cli import yaml_reader
 from paceline.cli.caliper.scalars import JS_YAML
 from paceline.cli.caliper.settings import Ledger, Setting
-from paceline.cli.documents import read_content
 from paceline.cli.exits import BAD_INPUT, Stop
-from paceline.cli.yaml_reader import Node, YamlError
+from paceline.cli.manifests import yaml_reader
+from paceline.cli.manifests.documents import read_content
+from paceline.cli.manifests.yaml_reader import Node, YamlError
 
 _WANTED = "give the benchmark file, the one with test.rounds that Caliper takes as --caliper-benchconfig"
 

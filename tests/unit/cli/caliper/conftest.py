@@ -7,7 +7,7 @@ import yaml
 from click.testing import CliRunner
 
 from paceline.cli import main
-from paceline.cli.yaml_reader import parse
+from paceline.cli.manifests.yaml_reader import parse
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from paceline.api import records
 from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.records import RunResult
 from paceline.cli.exits import BAD_INPUT, Stop
-from paceline.cli.project import Project
+from paceline.cli.manifests.project import Project
 from paceline.engine.benchmark.plan import outline
 from paceline.engine.naming import digest, slug
 from paceline.engine.world import Files

@@ -6,8 +6,8 @@ from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.datacache import DataCacheSpec
 from paceline.api.fields import suggestion
 from paceline.api.problems import Problem
-from paceline.cli.documents import Document
-from paceline.cli.project import Project, Target
+from paceline.cli.manifests.documents import Document
+from paceline.cli.manifests.project import Project, Target
 from paceline.engine.benchmark.plan import check_fit
 from paceline.engine.draft import Failure
 from paceline.engine.recipes import gather, resolve

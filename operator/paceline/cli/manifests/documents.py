@@ -8,8 +8,8 @@ from pathlib import Path
 from paceline.api import limits
 from paceline.api.base import Json
 from paceline.api.problems import Problem
-from paceline.cli import yaml_reader
-from paceline.cli.yaml_reader import Node, YamlError
+from paceline.cli.manifests import yaml_reader
+from paceline.cli.manifests.yaml_reader import Node, YamlError
 
 _SUFFIXES = (".yaml", ".yml")
 

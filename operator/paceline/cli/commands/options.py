@@ -12,7 +12,7 @@ from paceline.cli.exits import Stop
 from paceline.reports.text import printable
 
 if TYPE_CHECKING:
-    from paceline.cli.project import Project, Target
+    from paceline.cli.manifests.project import Project, Target
 
 Command = Callable[..., int]
 
@@ -63,9 +63,20 @@ def somewhere(command: Command) -> Command:
 
 
 def load_project(files: tuple[str, ...], settings: tuple[str, ...], target: "Target") -> "Project":
-    from paceline.cli.loading import load
+    from paceline.cli.manifests.loading import load
 
     project = load(files, settings, target)
     for warning in project.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
     return project
+
+
+def read_duration(option: str, text: str) -> float:
+    """As in a manifest."""
+    from paceline.api.units import parse_duration
+    from paceline.cli.manifests.yaml_reader import resolve
+
+    try:
+        return parse_duration(resolve(text))
+    except ValueError as error:
+        raise Stop(exits.BAD_INPUT, f"{option}: {error}") from None

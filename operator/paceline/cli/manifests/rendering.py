@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import yaml
 
 from paceline.api.base import Json
-from paceline.cli.yaml_reader import resolve
+from paceline.cli.manifests.yaml_reader import resolve
 
 
 class _Dumper(yaml.SafeDumper):

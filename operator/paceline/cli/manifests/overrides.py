@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from paceline.api.fields import suggestion
-from paceline.cli import yaml_reader
-from paceline.cli.documents import Document
 from paceline.cli.exits import BAD_INPUT, Stop
+from paceline.cli.manifests import yaml_reader
+from paceline.cli.manifests.documents import Document
 
 _SETTING = re.compile(r"(?:(?P<kind>\w+)(?:/(?P<name>[-.\w]+))?:)?(?P<path>[^=]+)=(?P<value>.*)", re.DOTALL)
 _STEP = re.compile(r"\[([^\]]+)\]|([^.\[\]]+)")

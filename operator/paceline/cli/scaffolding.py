@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paceline.cli import exits
 from paceline.cli.exits import Stop
-from paceline.cli.yaml_reader import resolve
+from paceline.cli.manifests.yaml_reader import resolve
 from paceline.engine.naming import slug
 from paceline.reports.text import printable
 

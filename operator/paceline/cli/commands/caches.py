@@ -1,13 +1,21 @@
-"""`paceline cache` and its commands. Each imports what it needs when it runs."""
+"""`paceline cache` and its commands."""
 
 from typing import TYPE_CHECKING
 
 import click
 
 from paceline.cli import exits
-from paceline.cli.completion import complete_caches
+from paceline.cli.commands.completion import complete_caches
+from paceline.cli.commands.options import (
+    exiting,
+    load_project,
+    read_duration,
+    somewhere,
+    with_files,
+    with_output,
+    with_settings,
+)
 from paceline.cli.exits import Stop
-from paceline.cli.options import exiting, load_project, somewhere, with_files, with_output, with_settings
 
 if TYPE_CHECKING:
     from paceline.cli.sites import Where
@@ -25,9 +33,9 @@ def cache() -> None:
 @somewhere
 def list_(name: str | None, output: str, where: "Where") -> int:
     """List the entries of one DataCache, or of all."""
-    from paceline.cli import caching, sites
+    from paceline.cli import cache_entries, sites
 
-    return sites.at_site(where, lambda site: caching.list_entries(site, name, output))
+    return sites.at_site(where, lambda site: cache_entries.list_entries(site, name, output))
 
 
 @cache.command()
@@ -38,9 +46,9 @@ def list_(name: str | None, output: str, where: "Where") -> int:
 @somewhere
 def show(name: str, keys: tuple[str, ...], output: str, where: "Where") -> int:
     """Show what made entries, and how they are cloned. A key may be cut short."""
-    from paceline.cli import caching, sites
+    from paceline.cli import cache_entries, sites
 
-    return sites.at_site(where, lambda site: caching.show_entries(site, name, keys, output))
+    return sites.at_site(where, lambda site: cache_entries.show_entries(site, name, keys, output))
 
 
 @cache.command()
@@ -51,10 +59,10 @@ def show(name: str, keys: tuple[str, ...], output: str, where: "Where") -> int:
 @somewhere
 def warm(files: tuple[str, ...], settings: tuple[str, ...], output: str, where: "Where") -> int:
     """Fill the entries that the files' Benchmarks need or, without any, the DataCaches' defaults."""
-    from paceline.cli import caching, sites
+    from paceline.cli import sites, warming
 
     project = load_project(files, settings, where.target)
-    return sites.at_site(where.for_project(project), lambda site: caching.warm_project(site, project, output))
+    return sites.at_site(where.for_project(project), lambda site: warming.warm_project(site, project, output))
 
 
 @cache.command()
@@ -65,11 +73,11 @@ def warm(files: tuple[str, ...], settings: tuple[str, ...], output: str, where: 
 @somewhere
 def evict(name: str, keys: tuple[str, ...], everything: bool, where: "Where") -> int:
     """Evict entries. One that is in use stays, and the exit code is then 3."""
-    from paceline.cli import caching, sites
+    from paceline.cli import cache_entries, sites
 
     if bool(keys) == everything:
         raise Stop(exits.BAD_INPUT, "give the keys to evict, or --all")
-    return sites.at_site(where, lambda site: caching.evict_entries(site, name, keys))
+    return sites.at_site(where, lambda site: cache_entries.evict_entries(site, name, keys))
 
 
 @cache.command()
@@ -80,14 +88,9 @@ def evict(name: str, keys: tuple[str, ...], everything: bool, where: "Where") ->
 @somewhere
 def prune(name: str | None, idle: str | None, everything: bool, where: "Where") -> int:
     """Apply retention now. On a cluster the operator does so by itself."""
-    from paceline.api.units import parse_duration
-    from paceline.cli import caching, sites
-    from paceline.cli.yaml_reader import resolve
+    from paceline.cli import cache_entries, sites
 
     if everything and idle is not None:
         raise Stop(exits.BAD_INPUT, "--idle has no effect with --all: give only one of them")
-    try:
-        seconds = 0 if everything else None if idle is None else parse_duration(resolve(idle))
-    except ValueError as error:
-        raise Stop(exits.BAD_INPUT, f"--idle: {error}") from None
-    return sites.at_site(where, lambda site: caching.prune(site, name, seconds))
+    seconds = 0 if everything else None if idle is None else read_duration("--idle", idle)
+    return sites.at_site(where, lambda site: cache_entries.prune(site, name, seconds))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.datacache import DataCacheSpec
-from paceline.cli.documents import Document
+from paceline.cli.manifests.documents import Document
 
 if TYPE_CHECKING:
     from paceline.engine.suite.checks import Expanded

@@ -1,10 +1,10 @@
-"""The command and its options."""
+"""`paceline import` and its commands."""
 
 from pathlib import Path
 
 import click
 
-from paceline.cli.options import exiting, with_output
+from paceline.cli.commands.options import exiting, with_output
 
 
 @click.group("import")

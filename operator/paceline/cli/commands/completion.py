@@ -1,4 +1,4 @@
-"""What a shell offers for a name. Only this machine's: asking a cluster would stall the prompt."""
+"""`paceline completion`, and the names it offers. Only this machine's: a cluster would stall the prompt."""
 
 import contextlib
 from pathlib import Path
@@ -10,11 +10,21 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 
-def script_for(shell: str, command: click.Command) -> str:
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes a shell complete commands and names.
+
+    \b
+    bash, in ~/.bashrc:    eval "$(paceline completion bash)"
+    zsh, after compinit:   eval "$(paceline completion zsh)"
+    fish, in config.fish:  paceline completion fish | source
+    """
     from click.shell_completion import get_completion_class
 
-    kind = get_completion_class(shell)
-    return kind(command, {}, "paceline", "_PACELINE_COMPLETE").source() if kind else ""
+    kind, main = get_completion_class(shell), click.get_current_context().find_root().command
+    assert kind
+    click.echo(kind(main, {}, "paceline", "_PACELINE_COMPLETE").source())
 
 
 def complete_names(context: click.Context, _: click.Parameter, start: str) -> list[str]:

@@ -10,7 +10,7 @@ from paceline.api.datacache import Generator
 from paceline.api.fields import Place
 from paceline.api.problems import Problem
 from paceline.api.rates import files_named, modules_named
-from paceline.cli import packing
+from paceline.cli.manifests import packing
 
 _HTTP = "paceline_sdk.http"
 

@@ -1,4 +1,4 @@
-"""`paceline report` and `paceline compare`. Each imports what it needs when it runs."""
+"""`paceline report` and `paceline compare`."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from paceline.cli import exits
-from paceline.cli.completion import complete_results
+from paceline.cli.commands.completion import complete_results
+from paceline.cli.commands.options import exiting, somewhere
 from paceline.cli.exits import Stop
-from paceline.cli.options import exiting, somewhere
 
 if TYPE_CHECKING:
     from paceline.cli.sites import Where

@@ -1,4 +1,4 @@
-"""`paceline cache`: looking at entries, filling them ahead of time, and evicting them."""
+"""Looking at a DataCache's entries, and evicting them."""
 
 import json
 import math
@@ -6,21 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
-from paceline.api.annotations import EVICT, WarmRequest
+from paceline.api.annotations import EVICT
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
-from paceline.api.problems import Invalid, validate
-from paceline.api.references import bind_value
 from paceline.api.status import DataCacheStatus, Entry
 from paceline.cli import exits
 from paceline.cli.exits import Stop
-from paceline.cli.interrupts import Interrupts
-from paceline.cli.progress import ProgressLine
-from paceline.cli.project import Project
-from paceline.cli.warming import put_recipes, warm
 from paceline.engine.demands import MANIFEST
-from paceline.engine.draft import Failure
-from paceline.engine.programs import flatten, lookup_in
 from paceline.engine.world import Resource
 from paceline.reports.entries import entry_json, print_details, print_entries
 from paceline.runtime.site import Site
@@ -30,7 +22,7 @@ _EVICTION_PATIENCE = 60.0
 
 async def list_entries(site: Site, name: str | None, output: str) -> int:
     rows = [entry_json(cache.name, entry) for cache in await _caches(site, name) for entry in _entries(cache)]
-    _print(rows, output)
+    print_rows(rows, output)
     return exits.PASSED
 
 
@@ -41,34 +33,6 @@ async def show_entries(site: Site, name: str, keys: Sequence[str], output: str) 
         files = await site.record(cache, entry.manifest_record) if entry.manifest_record else None
         rows.append(entry_json(name, entry) | {"manifest": json.loads(files[MANIFEST]) if files else None})
     print(json.dumps(rows, indent=2)) if output == "json" else print_details(rows, sys.stdout)
-    return exits.PASSED
-
-
-async def warm_project(site: Site, project: Project, output: str) -> int:
-    """What the Benchmarks in the files would ask for or, without any, each DataCache's default entry."""
-    requests = [] if project.runnable else [(name, WarmRequest()) for name in project.caches]
-    for name, spec in project.runnable.items():
-        lookup = lookup_in(flatten("workerParameters", spec.worker_parameters))
-        for request in spec.caches:
-            try:
-                fields = {
-                    "parameters": bind_value(request.parameters, lookup),
-                    "nonIdentifying": request.non_identifying,
-                }
-                requests.append((request.recipe, validate(WarmRequest, fields)))
-            except Invalid as error:
-                raise Stop(exits.BAD_INPUT, f"{name}, cache {request.name}: {error}") from None
-            except Failure as failure:
-                problem = f"{name} prepares the parameters of its cache {request.name} only when it runs"
-                raise Stop(exits.BAD_INPUT, f"{problem}: {failure.message}") from None
-    line, interrupts, rows = ProgressLine(), Interrupts(), []
-    await put_recipes(site, project)
-    for name, wanted in requests:
-        entry, grant = await warm(site, name, wanted, line, interrupts)
-        entry.users.remove(grant)
-        line.note(f"{name}: {'was warm already' if grant.hit else 'filled'}, key {entry.key:.12}")
-        rows.append(entry_json(name, entry) | {"hit": grant.hit})
-    _print(rows, output)
     return exits.PASSED
 
 
@@ -148,5 +112,5 @@ def _chosen(cache: Resource, keys: Sequence[str]) -> list[Entry]:
     return [entry for entry in entries if not keys or entry.key.startswith(tuple(keys))]
 
 
-def _print(rows: list[Json], output: str) -> None:
+def print_rows(rows: list[Json], output: str) -> None:
     print(json.dumps(rows, indent=2)) if output == "json" else print_entries(rows, sys.stdout)

@@ -9,13 +9,13 @@ from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.datacache import DataCacheSpec
 from paceline.api.fields import Place
 from paceline.api.problems import Invalid, Problem, validate
-from paceline.cli.bundling import Bundle
-from paceline.cli.cache_checks import cache_problems
-from paceline.cli.documents import Document, Findings, read_documents
-from paceline.cli.envelopes import KINDS, Envelopes
 from paceline.cli.exits import BAD_INPUT, Stop
-from paceline.cli.overrides import apply_setting
-from paceline.cli.project import Project, Target
+from paceline.cli.manifests.bundling import Bundle
+from paceline.cli.manifests.cache_checks import cache_problems
+from paceline.cli.manifests.documents import Document, Findings, read_documents
+from paceline.cli.manifests.envelopes import KINDS, Envelopes
+from paceline.cli.manifests.overrides import apply_setting
+from paceline.cli.manifests.project import Project, Target
 from paceline.local import preflight
 
 _FOR_A_CLUSTER = ("cluster", "render")
@@ -58,9 +58,9 @@ class _Loader:
             yield from self._complete(document, body, validate(BenchmarkSpec, body, "spec"))
             self.project.benchmarks[document.name] = validate(BenchmarkSpec, body, "spec")
         elif document.kind == "BenchmarkSuite":
-            from paceline.cli import suite_manifests  # a plain run starts sooner without it
+            from paceline.cli.manifests import suites  # a plain run starts sooner without it
 
-            self.project.variants[document.name], doubts = suite_manifests.complete(
+            self.project.variants[document.name], doubts = suites.complete(
                 body, partial(self._complete, document)
             )
             self.project.warnings += map(document.locate, doubts)
@@ -78,12 +78,12 @@ class _Loader:
     def check_together(self, document: Document) -> Iterator[Problem]:
         check_caches = partial(cache_problems, self.project, self._target, document)
         if document.kind == "BenchmarkSuite":
-            from paceline.cli import suite_manifests
+            from paceline.cli.manifests import suites
 
-            suite_manifests.check_each(document.body["spec"], check_caches)
+            suites.check_each(document.body["spec"], check_caches)
             if self._target == "local":
                 variants = self.project.variants[document.name]
-                yield from suite_manifests.told_apart_only_by_image(variants, self.project.caches)
+                yield from suites.told_apart_only_by_image(variants, self.project.caches)
         elif document.kind == "Benchmark":
             yield from check_caches(self.project.benchmarks[document.name])
         elif document.kind == "DataCache":

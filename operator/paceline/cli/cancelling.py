@@ -1,0 +1,40 @@
+"""`paceline cancel`: asking runs to end, and waiting until they have."""
+
+import time
+
+from paceline.cli import exits
+from paceline.cli.exits import Stop
+from paceline.cli.lookup import find_runs, kept_runs, suite_runs
+from paceline.cli.sites import Where
+from paceline.runtime.site import Site
+
+_PATIENCE = 120.0
+
+
+async def cancel_runs(site: Site, reference: str, where: Where) -> int:
+    """Locally, several CLIs may each have a run of one name in flight."""
+    runs = await find_runs(site, reference, where)
+    name, numbers = runs[0].owner.name, {run.facts.run for run in runs if not run.ended}
+    if not numbers:
+        print(f"nothing to cancel: {runs[-1].reference} has ended ({runs[-1].facts.reason})")
+    for number in numbers:
+        await site.cancel(runs[0].owner.kind, name, number)
+    patience = time.monotonic() + _PATIENCE
+    while numbers:
+        await site.changed()
+        now = {
+            run.facts.run: run for run in await (suite_runs if runs[0].of_a_suite else kept_runs)(site, name)
+        }
+        for number in sorted(numbers):
+            if (run := now.get(number)) is None or run.ended:
+                numbers.remove(number)
+                outcome = run.facts.reason if run else "Cancelled"
+                print(
+                    f"cancelled {name}/{number}"
+                    if outcome == "Cancelled"
+                    else f"{name}/{number} ended first ({outcome})"
+                )
+        if numbers and time.monotonic() > patience:
+            runner = "the operator is running" if where.cluster else "its CLI is not suspended"
+            raise Stop(exits.RUN_FAILED, f"{name} was asked to end, but has not yet: check that {runner}")
+    return exits.PASSED

@@ -1,0 +1,37 @@
+"""`paceline doctor`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from paceline.cli.commands.options import exiting, read_duration, somewhere, with_output
+from paceline.cli.exits import BAD_INPUT, Stop
+
+if TYPE_CHECKING:
+    from paceline.cli.sites import Where
+
+_LONGEST = 3600
+
+
+@click.command()
+@click.option(
+    "--storage-class",
+    "classes",
+    multiple=True,
+    metavar="NAME",
+    help="With --cluster: try this class. By default, each one whose volumes go with their claims.",
+)
+@click.option("--no-storage", is_flag=True, help="Try no storage.")
+@click.option("--timeout", default="2m", metavar="DURATION", help="For each step of a trial. 2m by default.")
+@with_output
+@exiting
+@somewhere
+def doctor(classes: tuple[str, ...], no_storage: bool, timeout: str, output: str, where: "Where") -> int:
+    """Check that benchmarks can run here, with small trials that are removed again."""
+    from paceline.cli.doctor import examine
+
+    if classes and (no_storage or not where.cluster):
+        raise Stop(BAD_INPUT, "--storage-class needs --cluster, and cannot go with --no-storage")
+    if not 1 <= (seconds := read_duration("--timeout", timeout)) <= _LONGEST:
+        raise Stop(BAD_INPUT, "--timeout: must be from 1s to 1h")
+    return examine(where, classes, seconds, output, storage=not no_storage)

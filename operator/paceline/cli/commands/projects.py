@@ -1,0 +1,47 @@
+"""`paceline init`, `validate` and `render`, which need only the user's folder."""
+
+import click
+
+from paceline.cli import exits
+from paceline.cli.commands.options import exiting, load_project, with_files, with_settings
+
+
+@click.command()
+@click.argument("directory", default=".", metavar="[DIR]", type=click.Path())
+@click.option(
+    "--template",
+    type=click.Choice(["plain", "http", "cache"]),
+    default="plain",
+    help="plain (the default): a workload in Python. http: requests to a server, with no code. "
+    "cache: data that is loaded once, and a workload on it.",
+)
+@exiting
+def init(directory: str, template: str) -> int:
+    """Write a project that runs as it is. No file is replaced."""
+    from paceline.cli.scaffolding import write_project
+
+    return write_project(directory, template)
+
+
+@click.command()
+@with_files
+@with_settings
+@exiting
+def validate(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
+    """Check manifests, and that the modules they name exist. No code of yours runs."""
+    for document in load_project(files, settings, "any").of_kind("DataCache", "Benchmark", "BenchmarkSuite"):
+        click.echo(f"{document.kind} {document.name} is valid")
+    return exits.PASSED
+
+
+@click.command()
+@with_files
+@with_settings
+@exiting
+def render(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
+    """Print the manifests with their modules in `files`, for kubectl or Git."""
+    from paceline.cli.manifests import rendering
+
+    documents = load_project(files, settings, "render").documents
+    click.echo(rendering.render(document.body for document in documents).encode(), nl=False)
+    return exits.PASSED

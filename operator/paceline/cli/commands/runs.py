@@ -1,0 +1,99 @@
+"""`paceline run`, `list`, `logs` and `cancel`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from paceline.cli import exits
+from paceline.cli.commands.completion import complete_names, complete_results, complete_runs
+from paceline.cli.commands.options import (
+    exiting,
+    load_project,
+    somewhere,
+    with_files,
+    with_output,
+    with_settings,
+)
+from paceline.cli.exits import Stop
+
+if TYPE_CHECKING:
+    from paceline.cli.sites import Where
+
+
+@click.command()
+@with_files
+@with_settings
+@click.option(
+    "--replay",
+    metavar="RUN",
+    shell_complete=complete_results,
+    help="Use the shared parameters and the seed of an earlier run: NAME, NAME/NUMBER or a result file.",
+)
+@click.option(
+    "--scheduled", is_flag=True, help="Follow the runs that a suite's schedule starts, until Ctrl-C."
+)
+@with_output
+@exiting
+@somewhere
+def run(
+    files: tuple[str, ...],
+    settings: tuple[str, ...],
+    replay: str | None,
+    scheduled: bool,
+    output: str,
+    where: "Where",
+) -> int:
+    """Start a new run of each Benchmark and suite in the files, and show its result."""
+    from paceline.cli.running.project import run_project
+    from paceline.cli.sites import at_site
+
+    project = load_project(files, settings, where.target)
+    runnable = project.of_kind("Benchmark", "BenchmarkSuite")
+    if scheduled and not (len(runnable) == 1 and runnable[0].body["spec"].get("schedule")):
+        raise Stop(exits.BAD_INPUT, "--scheduled takes one BenchmarkSuite with a schedule, and no Benchmark")
+    if replay is not None and project.variants:
+        raise Stop(exits.BAD_INPUT, "--replay takes no suite: set parametersFrom in its template")
+    if not runnable:
+        raise Stop(
+            exits.BAD_INPUT, "the files hold no Benchmark: `paceline cache warm` fills a DataCache alone"
+        )
+    where = where.for_project(project)
+    return at_site(where, lambda site: run_project(site, project, where, output, replay, scheduled))
+
+
+@click.command("list")
+@click.argument("name", required=False, shell_complete=complete_names)
+@click.option("--steps", is_flag=True, help="Also list the Benchmarks that suites have made.")
+@with_output
+@exiting
+@somewhere
+def list_(name: str | None, steps: bool, output: str, where: "Where") -> int:
+    """List the runs of one Benchmark, of one suite with its steps, or of all."""
+    from paceline.cli import listing, sites
+
+    return sites.at_site(where, lambda site: listing.list_runs(site, name, where, output, steps=steps))
+
+
+@click.command()
+@click.argument("run", shell_complete=complete_runs)
+@click.option("--round", "label", metavar="LABEL", help="Only this round.")
+@click.option("--worker", type=click.IntRange(min=0), metavar="N", help="Only this worker. The first is 0.")
+@exiting
+@somewhere
+def logs(run: str, label: str | None, worker: int | None, where: "Where") -> int:
+    """Show what a run's workers and systems printed. RUN is NAME/NUMBER, or NAME for its latest."""
+    from paceline.cli.logs import show_logs
+    from paceline.cli.sites import at_site
+
+    return at_site(where, lambda site: show_logs(site, run, label, worker, where))
+
+
+@click.command()
+@click.argument("name", metavar="NAME[/RUN]", shell_complete=complete_runs)
+@exiting
+@somewhere
+def cancel(name: str, where: "Where") -> int:
+    """End a run in flight, and keep what it has measured."""
+    from paceline.cli import cancelling, sites
+
+    return sites.at_site(where, lambda site: cancelling.cancel_runs(site, name, where))

@@ -1,0 +1,53 @@
+"""One run of a Benchmark."""
+
+from paceline.api.benchmark import BenchmarkSpec
+from paceline.api.records import RunResult
+from paceline.cli.exits import BAD_INPUT, Stop
+from paceline.cli.lookup import kept_runs, reference_to
+from paceline.cli.manifests.documents import Document
+from paceline.cli.running.replaying import notes_after, notes_before, parameters_of
+from paceline.cli.running.runner import Runner
+from paceline.cli.running.traces import write_traces
+from paceline.cli.sites import Where
+from paceline.runtime.site import Site
+
+_MEASURED = ("Passed", "ThresholdFailed")
+
+
+async def run_benchmark(
+    runner: Runner, document: Document, spec: BenchmarkSpec, replayed: RunResult | None
+) -> int:
+    line = runner.line
+    for note in notes_before(replayed, spec) if replayed else ():
+        line.note(note)
+    number = await _start(runner, document, replayed)
+    result = RunResult.model_validate(await runner.follow("Benchmark", document.name, number))
+    for note in write_traces(spec, result, document.folder):
+        line.note(note)
+    code = runner.show(result)
+    for note in notes_after(replayed, result) if replayed else ():
+        line.note(note)
+    line.note(await _next_step(runner.site, result, runner.where))
+    return code
+
+
+async def _start(runner: Runner, document: Document, replayed: RunResult | None) -> int:
+    spec = document.body["spec"]
+    if replayed:
+        record, parameters = await parameters_of(runner.site, replayed, document.name)
+        return await runner.start(document, spec | {"parametersFrom": record}, parameters)
+    named = spec.get("parametersFrom")
+    if named and not runner.where.cluster and await runner.site.config_map(named) is None:
+        raise Stop(BAD_INPUT, f"spec.parametersFrom: no local run has a record named {named}")
+    return await runner.start(document, spec)
+
+
+async def _next_step(site: Site, result: RunResult, where: Where) -> str:
+    ours = await reference_to(site, "Benchmark", result.name, result.run)
+    if result.phase == "Failed" and result.reason not in _MEASURED:
+        return f"Next: {where.command('logs', ours)}"
+    runs = await kept_runs(site, result.name)
+    before = [run for run in runs if run.facts.run < result.run and run.facts.reason in _MEASURED]
+    base = await reference_to(site, "Benchmark", result.name, before[-1].facts.run) if before else None
+    comparison = f", or {where.command('compare', base, ours)}" if base else ""
+    return f"Next: {where.command('report', ours)}{comparison}"

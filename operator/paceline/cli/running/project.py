@@ -1,0 +1,57 @@
+"""Running all that users' files hold: the DataCaches are put in place, then each Benchmark and suite runs."""
+
+from typing import Any
+
+from paceline.api.annotations import WarmRequest
+from paceline.api.records import RunResult
+from paceline.cli import exits
+from paceline.cli.interrupts import Interrupts
+from paceline.cli.lookup import results_at, without_suites
+from paceline.cli.manifests.project import Project
+from paceline.cli.progress import ProgressLine
+from paceline.cli.running.benchmarks import run_benchmark
+from paceline.cli.running.replaying import choose_replayed
+from paceline.cli.running.runner import Runner
+from paceline.cli.running.suites import run_on_schedule, run_suite
+from paceline.cli.sites import Where
+from paceline.cli.warming import put_recipes, warm
+from paceline.runtime.site import Site
+
+
+async def run_project(
+    site: Site, project: Project, where: Where, output: str, replay: str | None, scheduled: bool
+) -> int:
+    earlier: dict[str, RunResult] = {}
+    if replay is not None:
+        results = await results_at(site, replay, where)
+        runs = [each for each in results if isinstance(each, RunResult)]
+        earlier = choose_replayed(runs or without_suites(results, where, "--replay"), project)
+    runner, worst = Runner(site, where, output, ProgressLine(), Interrupts()), exits.PASSED
+    if not where.cluster and _names_an_image(project):
+        runner.line.note("A local run ignores images: it uses this machine's Python and programs.")
+    await put_recipes(site, project)
+    for name, spec in project.caches.items():
+        if spec.fill == "Eager" and not where.cluster:
+            await warm(site, name, WarmRequest(), runner.line, runner.interrupts)
+    try:
+        for document in project.of_kind("Benchmark", "BenchmarkSuite"):
+            if document.kind == "Benchmark":
+                name = document.name
+                code = await run_benchmark(runner, document, project.benchmarks[name], earlier.get(name))
+            else:
+                code = await (run_on_schedule if scheduled else run_suite)(runner, document)
+            if runner.interrupts.asked:
+                return exits.INTERRUPTED
+            worst = max(worst, code)
+    finally:
+        runner.line.clear()
+    return worst
+
+
+def _names_an_image(project: Project) -> bool:
+    holders: list[Any] = [
+        each for spec in project.caches.values() for each in (spec.generator, spec.system) if each
+    ]
+    for spec in project.runnable.values():
+        holders += [spec.workers, *spec.rounds, *spec.systems]
+    return any(holder.image for holder in holders)

@@ -1,0 +1,53 @@
+"""What running a Benchmark and running a suite have in common."""
+
+import sys
+from dataclasses import dataclass
+
+from paceline.api.base import Json
+from paceline.api.records import RunResult
+from paceline.cli import exits
+from paceline.cli.interrupts import Interrupts
+from paceline.cli.manifests.documents import Document
+from paceline.cli.progress import ProgressLine
+from paceline.cli.result_files import Result
+from paceline.cli.running.following import follow
+from paceline.cli.sites import Where
+from paceline.engine.world import Files, Kind
+from paceline.runtime.site import Site
+
+
+@dataclass(frozen=True)
+class Runner:
+    site: Site
+    where: Where
+    output: str
+    line: ProgressLine
+    interrupts: Interrupts
+
+    async def start(self, document: Document, spec: Json, parameters: Files | None = None) -> int:
+        """Gives the run's number. It starts whatever the files say of `suspend` and `cancel`."""
+        spec = {name: value for name, value in spec.items() if name not in ("suspend", "cancel")}
+        self.line.show(f"{document.name}: starting")
+        return await self.site.start(document.body | {"spec": spec}, parameters)
+
+    async def follow(self, kind: Kind, name: str, number: int) -> Json:
+        try:
+            return await follow(self.site, kind, name, number, self.line, self.interrupts)
+        finally:
+            self.line.clear()
+
+    def show(self, result: Result) -> int:
+        """Gives the exit code that the result stands for."""
+        if self.output == "json":
+            print(result.text(indent=2), flush=True)
+        elif isinstance(result, RunResult):
+            from paceline.reports.terminal import print_result  # a run starts sooner without the tables
+
+            print_result(result, sys.stdout)
+        else:
+            from paceline.reports.leaderboard import print_suite
+
+            print_suite(result, sys.stdout)
+        if result.phase != "Succeeded":
+            self.line.note(f"{result.name}: {result.reason}: {result.message}")
+        return exits.BY_REASON.get(result.reason, exits.RUN_FAILED)

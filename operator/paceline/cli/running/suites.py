@@ -1,0 +1,42 @@
+"""A BenchmarkSuite: one run now, or the runs that its schedule starts."""
+
+from datetime import datetime
+
+from paceline.api.standings import SuiteResult, SuiteStatus
+from paceline.cli import exits
+from paceline.cli.exits import Stop
+from paceline.cli.lookup import reference_to
+from paceline.cli.manifests.documents import Document
+from paceline.cli.running.runner import Runner
+
+
+async def run_suite(runner: Runner, document: Document) -> int:
+    return await _finish(runner, document.name, await runner.start(document, document.body["spec"]))
+
+
+async def run_on_schedule(runner: Runner, document: Document) -> int:
+    site, name = runner.site, document.name
+    before = await site.get("BenchmarkSuite", name)
+    last = SuiteStatus.model_validate(before.status if before else {})
+    followed = last.run - (last.phase in ("Queued", "Running"))
+    await site.put(document.body)
+    while not runner.interrupts.asked:
+        resource = await site.get("BenchmarkSuite", name)
+        if resource is None:
+            raise Stop(exits.RUN_FAILED, f"the BenchmarkSuite {name} was deleted")
+        status = SuiteStatus.model_validate(resource.status)
+        if status.run > followed:
+            await _finish(runner, name, followed := status.run)
+        elif status.next_run_at:
+            runner.line.show(
+                f"{name}: next run at {datetime.fromtimestamp(status.next_run_at):%Y-%m-%d %H:%M}"
+            )
+        await site.changed()
+    return exits.INTERRUPTED
+
+
+async def _finish(runner: Runner, name: str, number: int) -> int:
+    code = runner.show(SuiteResult.model_validate(await runner.follow("BenchmarkSuite", name, number)))
+    reference = await reference_to(runner.site, "BenchmarkSuite", name, number)
+    runner.line.note(f"Next: {runner.where.command('report', reference)}")
+    return code
