@@ -22,7 +22,9 @@ def _sections(context: click.Context) -> Iterator[str]:
     command = context.command
     yield f"## `{context.command_path}`"
     yield f"```text\n{' '.join([context.command_path, *command.collect_usage_pieces(context)])}\n```"
-    yield from map(prose, inspect.cleandoc(command.help or "").replace("\b", "").split("\n\n"))
+    for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
+        # By click's rule, a paragraph that starts with \b keeps its lines.
+        yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else prose(paragraph)
     options = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
     if rows := [[f"`{names}`", prose(text)] for names, text in filter(None, options)]:
         yield table(["option", "meaning"], rows)

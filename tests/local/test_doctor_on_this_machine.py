@@ -1,5 +1,7 @@
 import socket
 
+import pytest
+
 from tests.support.waiting import eventually
 
 
@@ -31,10 +33,28 @@ def test_damaged_state_and_workers_that_die_are_faults(local):
     assert "exited with code 7" in found["workers"]["message"]
 
 
-def test_ctrl_c_leaves_nothing_behind(local):
+def test_a_damaged_suite_is_a_fault_and_no_storage_tries_none(local):
+    (local.home / "suites" / "nightly").mkdir(parents=True)
+    (local.home / "suites" / "nightly" / "resource.json").write_text("{")
+    found = findings(local.cli("doctor", "--no-storage", "-o", "json").failed(3))
+    assert "nightly/resource.json is damaged" in found["home"]["message"]
+    assert (found["workers"]["status"], "storage" in found) == ("ok", False)
+
+
+@pytest.fixture
+def hanging_workers(local):
     hang = "import os, time\nif 'PACELINE_WORKDIR' in os.environ: time.sleep(3600)"
     local.write("slow/sitecustomize.py", hang)
     local.environment |= {"PYTHONPATH": str(local.folder / "slow")}
+
+
+def test_a_worker_that_does_not_start_within_the_timeout_is_a_fault(local, hanging_workers):
+    message = findings(local.cli("doctor", "--timeout", "2s", "-o", "json").failed(3))["workers"]["message"]
+    assert message.startswith("StartTimeout")
+    assert " 2s" in message
+
+
+def test_ctrl_c_leaves_nothing_behind(local, hanging_workers):
     running = local.start("doctor")
     eventually(local.workers)
     running.interrupt().failed(130)

@@ -70,7 +70,7 @@ def test_the_log_of_a_fill_is_shown_with_the_run_that_waited_for_it(past):
     [
         ("list chekout", "no run of chekout on this machine; did you mean checkout?"),
         ("cancel ..", "no run of .. on this machine: `paceline list`"),
-        ("cancel a/b/c", "write NAME or NAME/RUN"),
+        ("cancel a/b/c", "write NAME or NAME/NUMBER"),
         ("logs checkout/9", "the runs that are kept are 1, 2, 3"),
         ("logs checkout --round browze", "did you mean browse?"),
         ("logs checkout --round browse --worker 1", "numbered from 0 to 0"),

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 from paceline.api.base import Json
 from paceline.cli import exits
@@ -62,7 +62,7 @@ def _as_row(run: KeptRun, suite: KeptRun | None) -> list[str]:
     return [
         f"{'suite:' if run.of_a_suite else '  ' if suite else ''}{run.reference}",
         run.facts.phase,
-        f"{datetime.fromtimestamp(start):%Y-%m-%d %H:%M:%S}" if start else "-",
+        f"{datetime.fromtimestamp(start, UTC):%Y-%m-%dT%H:%M:%SZ}" if start else "-",
         format_stopwatch(max(end - start, 0)) if start and end else "-",
         one_line(detail),
     ]

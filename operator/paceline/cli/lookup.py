@@ -1,4 +1,4 @@
-"""From what a user calls a run, be it NAME, NAME/RUN, suite:NAME or a file, to the run and its result."""
+"""From what a user calls a run, be it NAME, NAME/NUMBER, suite:NAME or a file, to the run and its result."""
 
 import json
 import math
@@ -100,10 +100,10 @@ def runs_in(resource: Resource) -> Iterator[KeptRun]:
 
 
 async def find_runs(site: Site, reference: str, where: Where) -> list[KeptRun]:
-    """Every run of NAME, the oldest first, or the one that NAME/RUN is."""
+    """Every run of NAME, the oldest first, or the one that NAME/NUMBER is."""
     match = _REFERENCE.fullmatch(reference)
     if not match:
-        raise Stop(exits.BAD_INPUT, f"{reference} is not a run: write NAME or NAME/RUN, as in checkout/3")
+        raise Stop(exits.BAD_INPUT, f"{reference} is not a run: write NAME or NAME/NUMBER, as in checkout/3")
     name, kind, valid = match["name"], match["kind"], _NAME.fullmatch(match["name"])
     benchmarks = await kept_runs(site, name) if valid and kind != "suite" else []
     suites = await suite_runs(site, name) if valid and kind != "benchmark" else []

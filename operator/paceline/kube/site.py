@@ -39,7 +39,7 @@ class ClusterSite:
     async def start(self, manifest: Json, parameters: Files | None = None) -> int:
         spec = manifest["spec"] | {"runId": f"cli-{secrets.token_hex(6)}"}
         body = manifest | {"spec": spec}
-        if "schedule" in spec and not await self.get("BenchmarkSuite", manifest["metadata"]["name"]):
+        if spec.get("schedule") and not await self.get("BenchmarkSuite", manifest["metadata"]["name"]):
             # The first runId that the operator sees on a scheduled suite starts nothing.
             await self._await_status(as_resource(await self._replace(manifest)), lambda _: True)
         stored = await (self._replace_with(body, parameters) if parameters else self._replace(body))
@@ -169,7 +169,7 @@ class ClusterSite:
 @contextlib.asynccontextmanager
 async def cluster_site(context: str | None, namespace: str | None) -> AsyncIterator[ClusterSite]:
     async with connect(context, namespace) as (api, namespace, host):
-        await check_installed(api, host)
+        await _check_installed(api, host)
         yield ClusterSite(api, namespace)
 
 
@@ -201,9 +201,13 @@ async def connect(context: str | None, namespace: str | None) -> AsyncIterator[t
             ) from None
 
 
-async def check_installed(api: Api, host: str) -> None:
+async def _check_installed(api: Api, host: str) -> None:
     try:
-        await api.request("GET", f"/apis/{client.BENCHMARK.api_version}")
+        await api.json("GET", f"/apis/{client.BENCHMARK.api_version}")
+    except (ValueError, TypeError):
+        raise SiteError(
+            f"what answers at {host} is not a Kubernetes API server: check the kubeconfig"
+        ) from None
     except ApiError as error:
         if error.status == 404:
             raise SiteError(

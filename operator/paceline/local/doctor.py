@@ -45,7 +45,7 @@ async def examine_machine(checkup: Checkup) -> None:
 
 def _home(home: Home) -> Finding:
     try:
-        for folder in (*home.caches(), *home.all_runs()):
+        for folder in (*home.caches(), *home.suites(), *home.all_runs()):
             folder.read()
     except (StateError, OSError) as error:
         return Finding("home", "fault", str(error), "put that right, or set PACELINE_HOME to another folder")

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import resource as rlimits
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -21,6 +20,7 @@ from paceline.local.home import Home
 from paceline.local.hosting import Hosted
 from paceline.local.ports import HOST
 from paceline.local.processes import Processes
+from paceline.local.worker import read_tail
 from paceline.runtime.loop import Loop
 from paceline.runtime.queue import WorkQueue
 from paceline.runtime.site import LIVE_LOG_BYTES, Logs, SiteError, is_wanted
@@ -130,9 +130,8 @@ class LocalSite:
         for task in tasks:
             for index, path in self._home.live_logs(task).items():
                 if is_wanted(index, worker):
-                    with contextlib.suppress(FileNotFoundError), path.open("rb") as log:
-                        log.seek(max(0, log.seek(0, os.SEEK_END) - LIVE_LOG_BYTES))
-                        logs.setdefault(task, {})[index] = log.read(LIVE_LOG_BYTES).decode(errors="replace")
+                    with contextlib.suppress(FileNotFoundError):
+                        logs.setdefault(task, {})[index] = read_tail(path, LIVE_LOG_BYTES)
         return logs
 
     async def config_map(self, name: str) -> Files | None:

@@ -59,9 +59,7 @@ class Worker:
 
     def log_tail(self, size: int) -> str:
         try:
-            with (self.home / "log").open("rb") as log:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - size))
-                return log.read(size).decode(errors="replace")
+            return read_tail(self.home / "log", size)
         except FileNotFoundError:
             return ""
 
@@ -203,3 +201,9 @@ class Worker:
             return self.home if slot.kind == "home" else self.state.index
 
         return text.fill(value)
+
+
+def read_tail(log: Path, size: int) -> str:
+    with log.open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - size))
+        return stream.read(size).decode(errors="replace")

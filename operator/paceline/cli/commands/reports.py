@@ -37,8 +37,8 @@ with_out = click.option(
 def report(reference: str, output: str | None, out: str | None, where: "Where") -> int:
     """Write a run's report, by default as one HTML file.
 
-    RUN is NAME for the latest ended run of a Benchmark or a suite, NAME/RUN, a result file, or - for
-    standard input. Where both have the name, write benchmark:NAME or suite:NAME.
+    RUN is NAME for the latest ended run of a Benchmark or a suite, NAME/NUMBER, a result file, or -
+    for standard input. Where both have the name, write benchmark:NAME or suite:NAME.
     """
     from paceline.api.standings import SuiteResult
     from paceline.cli.lookup import load_results, without_suites
@@ -48,7 +48,9 @@ def report(reference: str, output: str | None, out: str | None, where: "Where") 
     destination = choose(RESULT_FORMATS, output, out, "html", [reference])
     result, *others = load_results([reference], where)
     if others:
-        raise Stop(exits.BAD_INPUT, f"{reference} holds {len(others) + 1} results: name one, as in NAME/RUN")
+        raise Stop(
+            exits.BAD_INPUT, f"{reference} holds {len(others) + 1} results: name one, as in NAME/NUMBER"
+        )
     stem = f"{result.name}-{result.run}"
     if isinstance(result, SuiteResult) and destination.format in SUITE_FORMATS:
         destination.write(stem, partial(SUITE_FORMATS[destination.format], result))
@@ -81,7 +83,7 @@ def compare(
 ) -> int:
     """Show runs side by side, each against the first, and what sets them apart.
 
-    Each is NAME for a Benchmark's latest ended run, NAME/RUN, a result file, or - for standard input.
+    Each is NAME for a Benchmark's latest ended run, NAME/NUMBER, a result file, or - for standard input.
     """
     from paceline.cli.lookup import load_results, without_suites
     from paceline.cli.report_files import choose
@@ -94,7 +96,7 @@ def compare(
     destination = choose(COMPARISON_FORMATS, output, out, "table", references)
     results = without_suites(load_results(references, where), where, "compare")
     if len(results) != len(references):
-        raise Stop(exits.BAD_INPUT, "a file holds several results: name one, as in NAME/RUN")
+        raise Stop(exits.BAD_INPUT, "a file holds several results: name one, as in NAME/NUMBER")
     try:
         compared = comparison.compare(results, limits)
     except gates.BadGate as error:

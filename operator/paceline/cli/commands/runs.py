@@ -89,11 +89,11 @@ def logs(run: str, label: str | None, worker: int | None, where: "Where") -> int
 
 
 @click.command()
-@click.argument("name", metavar="NAME[/RUN]", shell_complete=complete_runs)
+@click.argument("run", shell_complete=complete_runs)
 @exiting
 @somewhere
-def cancel(name: str, where: "Where") -> int:
-    """End a run in flight, and keep what it has measured."""
+def cancel(run: str, where: "Where") -> int:
+    """End a run, and keep what it has measured. RUN is NAME/NUMBER, or NAME for all its runs in flight."""
     from paceline.cli import cancelling, sites
 
-    return sites.at_site(where, lambda site: cancelling.cancel_runs(site, name, where))
+    return sites.at_site(where, lambda site: cancelling.cancel_runs(site, run, where))

@@ -65,6 +65,9 @@ def read_documents(files: Iterable[str], findings: Findings) -> list[Document]:
 
 def _expanded(files: Iterable[str], findings: Findings) -> Iterator[str]:
     for file in dict.fromkeys(files):
+        if not file:  # as from an unset variable, and Path takes it for the current folder
+            findings.errors.append("a FILE is empty: name a manifest, or . for those in this folder")
+            continue
         try:
             names = None if file == "-" else sorted(Path(file).iterdir())
         except OSError:

@@ -1,6 +1,6 @@
 """A BenchmarkSuite: one run now, or the runs that its schedule starts."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from paceline.api.standings import SuiteResult, SuiteStatus
 from paceline.cli import exits
@@ -29,7 +29,7 @@ async def run_on_schedule(runner: Runner, document: Document) -> int:
             await _finish(runner, name, followed := status.run)
         elif status.next_run_at:
             runner.line.show(
-                f"{name}: next run at {datetime.fromtimestamp(status.next_run_at):%Y-%m-%d %H:%M}"
+                f"{name}: next run at {datetime.fromtimestamp(status.next_run_at, UTC):%Y-%m-%dT%H:%M:%SZ}"
             )
         await site.changed()
     return exits.INTERRUPTED
