@@ -492,7 +492,7 @@ spec:
                           maxLength: 20
                           type: string
                         better:
-                          description: Which way is good. It is kept with the figure in the result.
+                          description: Which way is good, for comparisons and rankings.
                           enum:
                           - higher
                           - lower
@@ -773,7 +773,7 @@ spec:
                             - mean
                             type: string
                           better:
-                            description: Which way is good. It is kept with the figure in the result.
+                            description: Which way is good, for comparisons and rankings.
                             enum:
                             - higher
                             - lower
@@ -952,7 +952,7 @@ spec:
                 description: The generation of the spec that this status answers.
                 type: integer
               conditions:
-                description: Ready, Reconciling and Stalled; for a Benchmark also Finished.
+                description: Ready, Reconciling and Stalled; for a Benchmark or a suite also Finished.
                 type: array
                 items:
                   required:

@@ -187,7 +187,7 @@ spec:
                 description: The generation of the spec that this status answers.
                 type: integer
               conditions:
-                description: Ready, Reconciling and Stalled; for a Benchmark also Finished.
+                description: Ready, Reconciling and Stalled; for a Benchmark or a suite also Finished.
                 type: array
                 items:
                   required:

@@ -133,6 +133,8 @@ class BenchmarkSpec(Model):
                 if name not in caches:
                     problem = f"{name!r} is not in spec.caches{suggestion(name, caches)}"
                     refuse(problem, "rounds", position, "caches")
+            if round_.reset and not caches:
+                refuse("has no effect without caches: it renews their clones", "rounds", position, "reset")
             if round_.metrics and self.workers_of(round_) > 1:
                 round_.check_merging("rounds", position)
         return self

@@ -101,6 +101,12 @@ class Storage(Model):
     read_only_many: Flag = False
     """The class offers ReadOnlyMany, so pods on several nodes can read one volume."""
 
+    @model_validator(mode="after")
+    def _takes_snapshots_if_it_names_their_class(self) -> Self:
+        if self.volume_snapshot_class_name and self.clone_strategy in ("Clone", "Copy"):
+            refuse(f"has no effect with cloneStrategy {self.clone_strategy}", "volumeSnapshotClassName")
+        return self
+
 
 class Retention(Model):
     max_entries: Annotated[Integer, Field(ge=0, le=limits.ENTRIES)] = 5
@@ -140,11 +146,7 @@ class DataCacheSpec(Model):
     @model_validator(mode="after")
     def _fits_its_mode(self) -> Self:
         if self.mode == "Shared":
-            for name in ("generator", "system", "inputs"):
-                if getattr(self, name):
-                    refuse("does not apply in Shared mode, where the workloads fill the volume", name)
-            if self.fill == "Eager":
-                refuse("cannot be Eager in Shared mode, where the workloads fill the volume", "fill")
+            self._check_shared()
         elif self.generator is None:
             refuse("is needed in Keyed mode", "generator")
         elif self.generator.workers > 1 and self.system is None:
@@ -155,6 +157,25 @@ class DataCacheSpec(Model):
                 hint = suggestion(name, self.parameters)
                 refuse(f"{name!r} is not in spec.parameters{hint}", "nonIdentifying", position)
         return self
+
+    def _check_shared(self) -> None:
+        """By value, and not by presence, since a frozen recipe has every default written out."""
+        for name in ("generator", "system", "inputs"):
+            if getattr(self, name):
+                refuse("does not apply in Shared mode, where the workloads fill the volume", name)
+        if self.fill == "Eager":
+            refuse("cannot be Eager in Shared mode, where the workloads fill the volume", "fill")
+        if self.non_identifying:
+            refuse("does not apply in Shared mode, where no parameter identifies the data", "nonIdentifying")
+        if self.retention.max_size:
+            refuse("does not apply in Shared mode, where the data is not measured", "retention", "maxSize")
+        for name, given in (
+            ("cloneStrategy", self.storage.clone_strategy != "Auto"),
+            ("volumeSnapshotClassName", self.storage.volume_snapshot_class_name),
+            ("readOnlyMany", self.storage.read_only_many),
+        ):
+            if given:
+                refuse("does not apply in Shared mode, where runs write to the one volume", "storage", name)
 
     @model_validator(mode="after")
     def _references_are_known(self) -> Self:

@@ -7,7 +7,7 @@ from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.crds import definitions
 from paceline.api.datacache import DataCacheSpec
 from paceline.api.rates import OPTIONS
-from paceline.api.suite import SuiteSpec
+from paceline.api.suite import NOT_IN_A_TEMPLATE, SuiteSpec
 
 _SPECS: dict[str, type[BaseModel]] = {
     "Benchmark": BenchmarkSpec,
@@ -32,7 +32,7 @@ def manifest_schema() -> Json:
     shared["Template"]["properties"]["spec"]["allOf"] = [_reference(f"{_TEMPLATED}BenchmarkSpec")]
     for name in ("BenchmarkSpec", *_parts_of(BenchmarkSpec), *(each.__name__ for each in OPTIONS.values())):
         shared[_TEMPLATED + name] = _templated(shared[name])
-    for name in ("suspend", "cancel", "runId"):
+    for name in NOT_IN_A_TEMPLATE:
         del shared[f"{_TEMPLATED}BenchmarkSpec"]["properties"][name]
     shared |= {
         "MatrixValue": {"type": "string", "pattern": f"^{_MATRIX}$"},

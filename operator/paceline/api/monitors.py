@@ -44,7 +44,7 @@ class Query(Model):
     unit: Annotated[str, Field(max_length=20)] | None = None
     """Shown beside the figure. A threshold can be a time with ns, us, ms or s, and in % with % or ratio."""
     better: Literal["higher", "lower"] | None = None
-    """Which way is good. It is kept with the figure in the result."""
+    """Which way is good, for comparisons and rankings."""
 
 
 class Auth(Model):
@@ -101,6 +101,8 @@ class Monitors(Model):
                 refuse("would be stored with the run: use monitors.auth", "headers", name)
         if self.ca is not None and ("-BEGIN CERTIFICATE-" not in self.ca or "PRIVATE KEY-" in self.ca):
             refuse("must be the text of PEM certificates, with no private key", "ca")
+        if self.ca and self.url.lower().startswith("http:"):
+            refuse("has no effect on a url that starts with http://: use https://", "ca")
         return self
 
     @property

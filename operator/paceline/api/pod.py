@@ -18,6 +18,12 @@ class Variable(Model):
     value_from: Json | None = None
     """As in a container. A local run takes the variable from its own environment."""
 
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.value and self.value_from is not None:
+            refuse("set value or valueFrom, not both")
+        return self
+
 
 class Pod(Model):
     resources: Json | None = None

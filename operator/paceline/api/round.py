@@ -73,7 +73,7 @@ class Metric(Model):
     merge: Literal["sum", "min", "max", "mean"] | None = None
     """How several workers' figures become one. Needed with more than one worker."""
     better: Literal["higher", "lower"] | None = None
-    """Which way is good. It is kept with the figure in the result."""
+    """Which way is good, for comparisons and rankings."""
 
 
 class Round(Model):
@@ -137,7 +137,7 @@ class Round(Model):
         if (self.workload is None) == (self.command is None):
             refuse("set either workload or command")
         if self.command:
-            for name in {*_WORKLOAD_ONLY, "requirements"} & self.dump().keys():
+            for name in sorted({*_WORKLOAD_ONLY, "requirements"} & self.dump().keys()):
                 refuse("applies to a workload, not to a command", name)
             require_unique((metric.name for metric in self.metrics), "metrics", "name")
         elif self.metrics:

@@ -136,7 +136,7 @@ class Status(Stored):
     observed_generation: int = -1
     """The generation of the spec that this status answers."""
     conditions: list[Condition] = Field(default_factory=list)
-    """Ready, Reconciling and Stalled; for a Benchmark also Finished."""
+    """Ready, Reconciling and Stalled; for a Benchmark or a suite also Finished."""
     demands: list[Demand] = Field(default_factory=list)
     """The cache entries that this resource needs now."""
     updated_at: Instant | None = None

@@ -17,6 +17,8 @@ QUIET_SUITE_FIELDS = frozenset({
     "description", "suspend", "cancel", "historyLimit", "schedule", "timeZone",
     "maxRegression", "baselineFrom",
 })  # fmt: skip
+# Each of a suite's Benchmarks has one run, which the suite starts, ends and forgets.
+NOT_IN_A_TEMPLATE = ("suspend", "cancel", "runId", "historyLimit")
 _DEFAULT_STEPS = 50
 
 
@@ -145,7 +147,7 @@ class SuiteSpec(Model):
             refuse("a search ranks by the setting that it finds: leave this out", "rankBy")
         if self.search and self.search.axis in self.matrix:
             refuse("the search chooses this axis' values: take it out of the matrix", "search", "axis")
-        for name in ("suspend", "cancel", "runId"):
+        for name in NOT_IN_A_TEMPLATE:
             if name in self.template.spec:
                 refuse("belongs in the suite's own spec", "template", "spec", name)
         return self

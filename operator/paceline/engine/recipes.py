@@ -130,6 +130,8 @@ def check_request(name: str, spec: DataCacheSpec, overrides: Json, non_identifyi
                 "InvalidSpec",
                 f"the DataCache {name} has no parameter {parameter!r}{hint} If not, give it a default there",
             )
+    if non_identifying and spec.mode == "Shared":
+        raise Failure("InvalidSpec", f"nonIdentifying does not apply to {name}, which is in Shared mode")
     for parameter in non_identifying or ():
         if parameter not in spec.parameters and parameter not in overrides:
             hint = suggestion(parameter, spec.parameters | overrides)

@@ -6,10 +6,13 @@ from paceline.api.datacache import DataCacheSpec
 from paceline.api.problems import Invalid, validate
 from paceline.api.references import Slot, Text, bind_text, bind_value, fill_value
 from paceline.api.units import parse_duration, parse_size
+from paceline.engine.benchmark.plan import check_fit
 from tests.support.manifests import round_
 
 COMMAND = {"label": "c", "command": ["run"]}
 METRIC = {"name": "p99", "regex": "(.*)"}
+SHARED = {"mode": "Shared", "parameters": {"rows": 1}}
+LOADED = {"generator": {"module": "a"}, "system": {"image": "db", "port": 1}}
 
 
 def rounds(*items, **spec):
@@ -51,6 +54,11 @@ def rounds(*items, **spec):
         (rounds(round_(), files={"big.py": "x" * 600_000}), "the limit is 524288"),
         (rounds(round_(), workers={"numbr": 2}), "workers.numbr: unknown field; did you mean number?"),
         (rounds(round_(pod={"env": [{"name": "PACELINE_X"}]})), "are taken"),
+        (
+            rounds(round_(pod={"env": [{"name": "A", "value": "1", "valueFrom": {"fieldRef": {}}}]})),
+            "rounds[0].pod.env[0]: set value or valueFrom, not both",
+        ),
+        (rounds(round_("a"), round_("b", reset=True)), "rounds[1].reset: has no effect without caches"),
         (rounds(COMMAND | {"command": ["sleep", 5]}), "command[1]: must be text, not 5: put it in quotes"),
         (rounds(COMMAND | {"txNumber": 5}), "txNumber: applies to a workload"),
         (rounds(COMMAND | {"metrics": [METRIC | {"regex": r"(a)\1"}]}), "is not an RE2 expression"),
@@ -75,6 +83,18 @@ def test_a_faulty_benchmark_is_refused_with_the_place_and_the_cause(spec, messag
         ({"mode": "Shared", "fill": "Eager"}, "fill: cannot be Eager"),
         ({}, "generator: is needed in Keyed mode"),
         ({"mode": "Shared", "generator": {"module": "a"}}, "does not apply in Shared mode"),
+        ({"mode": "Shared", "parameters": {"a": 1}, "nonIdentifying": ["a"]}, "nonIdentifying: does not"),
+        ({"mode": "Shared", "retention": {"maxSize": "1Gi"}}, "retention.maxSize: does not apply"),
+        ({"mode": "Shared", "storage": {"cloneStrategy": "Copy"}}, "storage.cloneStrategy: does not apply"),
+        ({"mode": "Shared", "storage": {"volumeSnapshotClassName": "a"}}, "ClassName: does not apply"),
+        ({"mode": "Shared", "storage": {"readOnlyMany": True}}, "storage.readOnlyMany: does not apply"),
+        (
+            {
+                "generator": {"module": "a"},
+                "storage": {"cloneStrategy": "Copy", "volumeSnapshotClassName": "a"},
+            },
+            "storage.volumeSnapshotClassName: has no effect with cloneStrategy Copy",
+        ),
         ({"generator": {"module": "a", "workers": 2}}, "several workers need a system"),
         (
             {"generator": {"module": "a"}, "parameters": {"rows": 1}, "nonIdentifying": ["row"]},
@@ -87,6 +107,21 @@ def test_a_faulty_benchmark_is_refused_with_the_place_and_the_cause(spec, messag
 def test_a_faulty_data_cache_is_refused_with_the_place_and_the_cause(spec, message):
     with pytest.raises(Invalid) as error:
         validate(DataCacheSpec, spec)
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "asked", "message"),
+    [
+        (SHARED, {"sharing": "PerRun"}, "spec.caches[0].sharing: applies only to a Keyed cache"),
+        (LOADED, {"sharing": "PerRun"}, "spec.caches[0].sharing: applies only to a Keyed cache"),
+        (SHARED, {"nonIdentifying": ["rows"]}, "spec.caches[0]: nonIdentifying does not apply to data"),
+    ],
+)
+def test_a_request_is_refused_for_what_its_cache_would_ignore(recipe, asked, message):
+    spec = validate(BenchmarkSpec, rounds(round_(), caches=[{"name": "data", **asked}]))
+    with pytest.raises(Invalid) as error:
+        check_fit(spec, {"data": validate(DataCacheSpec, recipe)})
     assert message in str(error.value)
 
 

@@ -77,6 +77,7 @@ def search(**fields):
         (suite(round_(), rankBy={"metric": "thruput"}), "spec.rankBy.metric: 'thruput' is not a metric; did"),
         (suite(COMMAND, rankBy={"metric": "tps"}), "spec.rankBy.better: is needed"),
         (suite(round_(), template={"suspend": True}), "belongs in the suite's own spec"),
+        (suite(round_(), template={"historyLimit": 5}), "template.spec.historyLimit: belongs in the suite's"),
         (
             suite(round_(), template={"workerParameters": {"a": "$(matrix.a)"}}, matrix={"a": [1, 2]}),
             "workerParameters: cannot depend on the matrix",

@@ -48,6 +48,7 @@ def judged(threshold, answer=ANSWER, duration=60, **query):
         (None, {"headers": {"X-Tenant": "a\r\nb: c"}}, "one line of ASCII"),
         (None, {"auth": {"username": "me"}}, "username and passwordEnv"),
         (None, {"ca": "ca.pem"}, "the text of PEM certificates"),
+        (None, {"url": "http://host", "ca": "-----BEGIN CERTIFICATE-----"}, "monitors.ca: has no effect"),
         (None, {"scrapeInterval": "1h"}, "10m or less"),
     ],
 )
