@@ -3,7 +3,7 @@
 from paceline_sdk.caches import Cache
 from paceline_sdk.context import GeneratorContext, System, WorkloadContext
 from paceline_sdk.operation import Operation
-from paceline_sdk.rates.controller import RateController
+from paceline_sdk.rates.controller import Progress, RateController
 from paceline_sdk.workload import Generator, Workload
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Generator",
     "GeneratorContext",
     "Operation",
+    "Progress",
     "RateController",
     "System",
     "Workload",

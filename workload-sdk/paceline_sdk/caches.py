@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ class Cache:
 
     def __init__(self, name: str, assigned: Mapping[str, Any]) -> None:
         self.name = name
+        """As in `context.caches` or `context.inputs`."""
         self.path: Path | None = Path(assigned["path"]) if assigned.get("path") else None
         """The directory with the data. None if a system holds it: see `context.systems[name]`."""
         self.manifest: Mapping[str, Any] = read_only(assigned.get("manifest") or {})
@@ -23,8 +25,8 @@ class Cache:
         """What identifies the entry."""
         self.parameters: Mapping[str, Any] = self.manifest.get("parameters", read_only({}))
         """The parameters that the entry was generated with."""
-        self.outputs: Any = self.manifest.get("outputs", read_only({}))
-        """What its generator published."""
+        self.outputs: Mapping[str, Any] = self.manifest.get("outputs", read_only({}))
+        """What its generator's workers published, in one object. For each key, the highest index wins."""
         self.shared = bool(assigned.get("shared"))
         """Whether this is the one lasting, writable volume of a DataCache in Shared mode."""
         self.dirty = bool(assigned.get("dirty"))
@@ -42,8 +44,8 @@ class Cache:
 
         folder = self._sets_folder()
         text = exact_json(dict(parameters), "the parameter set", PARAMETERS_BYTES)
-        digest = hashlib.sha256(json.dumps(json.loads(text), sort_keys=True).encode()).hexdigest()
-        target = folder / f"{digest}.json"
+        canonical = json.dumps(json.loads(text, parse_float=_number), sort_keys=True)
+        target = folder / f"{hashlib.sha256(canonical.encode()).hexdigest()}.json"
         if target.exists():
             return
         folder.mkdir(exist_ok=True)
@@ -52,6 +54,7 @@ class Cache:
             writer.write(text.encode())
             writer.flush()
             os.fsync(writer.fileno())
+        os.utime(draft, ns=(time.time_ns(),) * 2)  # the kernel's stamp moves only every few milliseconds
         draft.replace(target)
 
     def _sets_folder(self) -> Path:
@@ -60,3 +63,8 @@ class Cache:
         if self.path is None:
             raise TypeError(f"the cache {self.name} has no parameter sets here: a system holds its volume")
         return self.path.parent / "parameter-sets"
+
+
+def _number(text: str) -> int | float:
+    """So that 1e6 equals 1000000, as in an entry's key."""
+    return int(number) if (number := float(text)).is_integer() else number

@@ -11,6 +11,7 @@ from paceline_sdk.limits import OUTPUTS_BYTES
 from paceline_sdk.values import exact_json, read_only
 
 T = TypeVar("T")
+_MOST_PROGRESS = 2**53  # the coordinator refuses a report with more
 
 
 class System(NamedTuple):
@@ -136,4 +137,6 @@ class GeneratorContext(_Context):
 
     def progress(self, done: int, total: int) -> None:
         """Say how far this worker has come, in any unit. It is cheap enough to call for each row."""
+        if not (0 <= done <= _MOST_PROGRESS and 0 <= total <= _MOST_PROGRESS):
+            raise ValueError(f"progress takes numbers from 0 to 2**53, not {done} of {total}")
         self._progress(int(done), int(total))

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import subprocess
 import sys
@@ -98,6 +99,30 @@ def test_workers_add_parameter_sets_together_and_equal_ones_are_kept_once(tmp_pa
         list(pool.map(lambda n: Cache("db", assigned).add({"rows": n % 4}), range(12)))
     assert sorted(item["rows"] for item in Cache("db", assigned).parameter_sets) == [0, 1, 2, 3]
     assert len(list((tmp_path / "parameter-sets").iterdir())) == 4
+
+
+def test_parameter_sets_are_oldest_first_however_quickly_they_are_added(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # as quick as on a volume in memory
+    cache = Cache("db", {"path": str(tmp_path / "data"), "shared": True})
+    for rows in range(50):
+        cache.add({"rows": rows})
+    assert [item["rows"] for item in cache.parameter_sets] == list(range(50))
+
+
+def test_parameter_sets_are_equal_by_value_and_not_by_spelling(tmp_path):
+    cache = Cache("db", {"path": str(tmp_path / "data"), "shared": True})
+    for parameters in ({"rows": 1_000_000, "skew": [1]}, {"skew": [1.0], "rows": 1e6}, {"skew": 1.5}):
+        cache.add(parameters)
+    assert cache.parameter_sets == [{"rows": 1_000_000, "skew": [1]}, {"skew": 1.5}]
+
+
+def test_a_cache_tells_how_its_entry_was_made(tmp_path):
+    manifest = {"key": "abc", "parameters": {"rows": 5}, "outputs": {"last": 4}, "seconds": 2}
+    caches = {"keyed": {"path": None, "manifest": manifest}, "kept": {"shared": True, "dirty": True}}
+    keyed, kept = context(caches=caches).caches.values()
+    assert (keyed.key, keyed.parameters, keyed.outputs) == ("abc", {"rows": 5}, {"last": 4})
+    assert (keyed.manifest, keyed.path, keyed.shared, keyed.dirty) == (manifest, None, False, False)
+    assert (kept.key, kept.parameters, kept.outputs, kept.shared, kept.dirty) == (None, {}, {}, True, True)
 
 
 def test_a_keyed_cache_takes_no_parameter_sets(tmp_path):

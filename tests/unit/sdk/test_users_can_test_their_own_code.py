@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
-from paceline_sdk import Generator, Workload
+from paceline_sdk import Generator, System, Workload
 from paceline_sdk.testing import TaskError, run_generator, run_workload
+
+UNWEIGHED = {"type": "composite-rate", "opts": {"weights": [], "rateControllers": [{"type": "fixed-rate"}]}}
 
 
 class Shop(Workload):
@@ -82,6 +84,18 @@ def test_a_workloads_exception_is_raised_as_it_is(method, plain):
     assert caught.traceback[-1].name.startswith("broken")
 
 
+def test_an_exception_after_fail_is_still_raised_and_the_first_failure_stands():
+    class Checking(Workload):
+        def submit(self, operation):
+            operation.fail("HTTP 500")
+            operation.fail("later")
+            raise KeyError("body")
+
+    with pytest.raises(KeyError, match="body"):
+        run_workload(Checking)
+    assert run_workload(Checking, raise_errors=False).errors == {"HTTP 500": 1}
+
+
 class AsyncIdle(Workload):
     async def submit(self, operation):
         pass
@@ -108,6 +122,8 @@ def test_it_can_be_called_from_an_async_test_and_by_reference():
     [
         (AsyncIdle, {"rate_control": {"type": "fixed-rate", "opts": {"tsp": 1}}}, "has no option tsp"),
         (AsyncIdle, {"rate_control": {"type": "linear-rate"}}, "needs the option startingTps"),
+        (AsyncIdle, {"rate_control": UNWEIGHED}, "needs a weight for each controller"),
+        (AsyncIdle, {"operation_timeout": 0}, "operation_timeout must be above 0"),
         (AsyncIdle, {"tx_number": 0}, "tx_number must be above 0"),
         (AsyncIdle, {"tx_number": 1, "tx_duration": 1}, "either"),
         (AsyncIdle(), {}, "must be a subclass of paceline_sdk.Workload"),
@@ -129,13 +145,25 @@ def test_a_generators_exception_is_raised_as_it_is(tmp_path):
         run_generator(Numbers, tmp_path)
 
 
-def test_a_generator_gets_its_system_and_inputs(tmp_path):
+@pytest.mark.parametrize("counts", [(5, -1), (-1, 5), (0, 2**64)])
+def test_progress_that_no_coordinator_would_take_is_refused_where_it_is_called(counts):
+    class Unsure(Generator):
+        def generate(self):
+            self.context.progress(*counts)
+
+    with pytest.raises(ValueError, match="progress takes numbers from 0"):
+        run_generator(Unsure)
+
+
+@pytest.mark.parametrize(
+    "system", [{"host": "db", "port": 1, "ports": {"admin": 2}}, System("db", 1, {"admin": 2})]
+)
+def test_a_generator_gets_its_system_and_inputs(tmp_path, system):
     class Loader(Generator):
         def generate(self):
             system, raw = self.context.system, self.context.inputs["raw"]
             self.context.publish("seen", [system.host, system.ports["admin"], raw.name, str(raw.path)])
 
-    system = {"host": "db", "port": 1, "ports": {"admin": 2}}
     result = run_generator(Loader, system=system, inputs={"raw": tmp_path})
     assert result.outputs == [{"seen": ["db", 2, "raw", str(tmp_path)]}]
 

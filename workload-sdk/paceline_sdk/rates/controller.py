@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Progress:
-    """What one worker has done under the current controller, warm-up included."""
+    """A rate controller's `self.progress`: what one worker has done under it, warm-up included."""
 
     def __init__(self) -> None:
         self.elapsed = 0.0

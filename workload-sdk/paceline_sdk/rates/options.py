@@ -50,6 +50,10 @@ def options_of(control: Mapping[str, Any]) -> dict[str, Any]:
             raise TaskError("WorkerFailed", f"{kind} has no option {name}; it has {known}")
         if value is REQUIRED:
             raise TaskError("WorkerFailed", f"{kind} needs the option {name}")
+    if kind == "composite-rate" and (
+        len(opts["weights"]) != len(opts["rateControllers"]) or sum(map(float, opts["weights"])) <= 0
+    ):
+        raise TaskError("WorkerFailed", "composite-rate needs a weight for each controller, not all 0")
     return opts
 
 

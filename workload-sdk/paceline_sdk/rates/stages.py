@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from paceline_sdk.errors import TaskError
 from paceline_sdk.rates.options import options_of
 
 if TYPE_CHECKING:
@@ -33,8 +32,6 @@ def stages_of(
             yield stage._replace(recordings=(*stage.recordings, recording))
     elif kind == "composite-rate":
         sums = list(accumulate(map(float, opts["weights"]), initial=0.0))
-        if len(sums) - 1 != len(opts["rateControllers"]) or sums[-1] <= 0:
-            raise TaskError("WorkerFailed", "composite-rate needs a weight for each controller, not all 0")
         edges = [
             span.stop if part == sums[-1] else span.start + round(len(span) * part / sums[-1])
             for part in sums

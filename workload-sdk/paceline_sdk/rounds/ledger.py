@@ -65,11 +65,11 @@ class Ledger:
         if now >= series.interval_end:
             self._recorder.move_on(series, now, self._zero)
         failure = operation._failure
+        if error is not None:
+            failure = failure or (type(error).__name__, describe(error))
+            self.on_error(error)
         if now - started > self._timeout:
             failure = ("Timeout", f"it took longer than the operationTimeout of {self._timeout / 1e9:g} s")
-        elif error is not None and failure is None:
-            failure = (type(error).__name__, describe(error))
-            self.on_error(error)
         if (release := self._release) is not None:
             release(now, failure is None)
 

@@ -1,0 +1,122 @@
+"""Runs a workload or a generator inside a unit test, through a worker's own code but with no coordinator."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paceline_sdk.context import System
+from paceline_sdk.control import Json
+from paceline_sdk.errors import TaskError
+from paceline_sdk.generating import run_generate
+from paceline_sdk.preparing import run_prepare
+from paceline_sdk.rounds.task import run_round
+from paceline_sdk.testing.crew import Crew
+from paceline_sdk.testing.results import Figures, GeneratorResult, WorkloadResult, workload_result
+from paceline_sdk.workload import Generator, Workload
+
+__all__ = ["Figures", "GeneratorResult", "TaskError", "WorkloadResult", "run_generator", "run_workload"]
+
+Folder = str | os.PathLike[str]
+Address = tuple[str, int] | System | Json
+
+
+def run_workload(
+    workload: type[Workload] | str,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    tx_number: int | None = None,
+    tx_duration: float | None = None,
+    workers: int = 1,
+    rate_control: Mapping[str, Any] | None = None,
+    trim: float = 0,
+    operation_timeout: float = 60,
+    max_in_flight: int | None = None,
+    worker_parameters: Mapping[str, Any] | None = None,
+    systems: Mapping[str, Address] | None = None,
+    caches: Mapping[str, Folder | Json] | None = None,
+    outputs: Mapping[str, Sequence[Json]] | None = None,
+    seed: int = 0,
+    raise_errors: bool = True,
+) -> WorkloadResult:
+    """Prepare, then run one round: by default, one operation a worker.
+
+    Exceptions from the workload are raised as they are. With `raise_errors=False`, those from `submit` are
+    counted instead, as in a real round.
+    """
+    if tx_number is not None and tx_duration is not None:
+        raise ValueError("set either tx_number or tx_duration")
+    _require_positive(
+        workers=workers, tx_number=tx_number, tx_duration=tx_duration, operation_timeout=operation_timeout, max_in_flight=max_in_flight
+    )
+    round_ = {
+        "index": len(outputs or ()),
+        "label": "test",
+        "module": workload,
+        "arguments": dict(arguments or {}),
+        **({"txDuration": tx_duration} if tx_duration else {"txNumber": tx_number or workers}),
+        "rateControl": rate_control,
+        "trim": trim,
+        "operationTimeout": operation_timeout,
+        "maxInFlight": max_in_flight,
+    }
+    preparation = {"parameters": json.dumps(dict(worker_parameters or {})), "workloads": [round_]}
+    (prepared,) = Crew(1).run(lambda *_: run_prepare(preparation))
+    assignment = {
+        "total": workers,
+        "round": round_,
+        "systems": {name: _system(system) for name, system in (systems or {}).items()},
+        "caches": _caches(caches),
+        "outputs": {label: list(published) for label, published in (outputs or {}).items()},
+    }
+    crew, parameters = Crew(workers), json.loads(prepared["parameters"])
+    on_error = crew.fail if raise_errors else lambda _: None
+    measurements = crew.run(
+        lambda index, control: run_round({**assignment, "index": index}, parameters, seed, control, on_error)
+    )
+    return workload_result(measurements, parameters)
+
+
+def run_generator(
+    generator: type[Generator] | str,
+    path: Folder | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    workers: int = 1,
+    system: Address | None = None,
+    inputs: Mapping[str, Folder | Json] | None = None,
+) -> GeneratorResult:
+    """Fill the directory `path`, which is made if it is missing, or load `system`."""
+    _require_positive(workers=workers)
+    if path is not None:
+        os.makedirs(path, exist_ok=True)  # noqa: PTH103
+    recipe = {
+        "module": generator,
+        "parameters": dict(parameters or {}),
+        "path": path,
+        "system": system and _system(system),
+        "inputs": _caches(inputs),
+    }
+    crew = Crew(workers)
+    results = crew.run(
+        lambda index, control: run_generate({"index": index, "total": workers, "generator": recipe}, control)
+    )
+    progress = [control.status().get("progress") for control in crew.controls]
+    return GeneratorResult(
+        outputs=[result["outputs"] for result in results],
+        progress=[(item["done"], item["total"]) if item else None for item in progress],
+    )
+
+
+def _require_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and value <= 0:
+            raise ValueError(f"{name} must be above 0")
+
+
+def _system(given: Address) -> Json:
+    return given if isinstance(given, dict) else dict(zip(System._fields, given, strict=False))
+
+
+def _caches(given: Mapping[str, Folder | Json] | None) -> Json:
+    return {name: item if isinstance(item, dict) else {"path": item} for name, item in (given or {}).items()}
