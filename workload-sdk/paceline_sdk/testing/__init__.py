@@ -47,7 +47,11 @@ def run_workload(
     if tx_number is not None and tx_duration is not None:
         raise ValueError("set either tx_number or tx_duration")
     _require_positive(
-        workers=workers, tx_number=tx_number, tx_duration=tx_duration, operation_timeout=operation_timeout, max_in_flight=max_in_flight
+        workers=workers,
+        tx_number=tx_number,
+        tx_duration=tx_duration,
+        operation_timeout=operation_timeout,
+        max_in_flight=max_in_flight,
     )
     round_ = {
         "index": len(outputs or ()),
