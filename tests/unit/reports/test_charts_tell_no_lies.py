@@ -86,6 +86,12 @@ def test_a_monitors_series_are_named_by_what_tells_them_apart():
     assert chart.probes[0].rows == [("c0", "pod=a", "2.5 MB"), ("c1", "pod=b", "2.5 MB")]
 
 
+def test_a_rounds_heading_has_its_controllers_whole_numbers_too_and_no_flag():
+    control = {"type": "fixed-load", "opts": {"transactionLoad": 1200, "startTps": 2.5, "logChange": True}}
+    page = result_page(result(load(), plan={"rounds": [{"label": "read", "rateControl": control}]}))
+    assert "fixed-load, transactionLoad 1,200, startTps 2.5<" in page
+
+
 def test_a_curve_goes_no_further_than_its_samples():
     chart = round_charts.round_percentiles(load(rate=100))
     assert (chart.probes[0].heading, chart.probes[-1].heading) == ("p0", "p99.9")

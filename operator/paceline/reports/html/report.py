@@ -113,7 +113,7 @@ def _settings(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
     if isinstance(rate := plan.get("rateControl"), dict):
         options = rate.get("opts")
         numbers = options.items() if isinstance(options, dict) else ()
-        shown = [f"{name} {value:,.12g}" for name, value in numbers if isinstance(value, float)]
+        shown = [f"{name} {value:,.12g}" for name, value in numbers if type(value) in (int, float)]
         yield "rate", ", ".join([str(rate.get("type")), *shown])
     if not round_.command:
         yield "measured", format_span(round_.duration)
