@@ -11,7 +11,7 @@ import pytest
 
 from paceline.cli import main
 from paceline.engine.suite.triggers import suite_hash
-from paceline.kube import site
+from paceline.kube import kubeconfig, site
 from paceline.runtime.site import SiteError
 from tests.support.caches import recipe
 from tests.support.manifests import benchmark, suite
@@ -143,19 +143,19 @@ def test_in_a_pod_its_own_cluster_and_namespace_are_used_but_never_for_an_unknow
     monkeypatch, tmp_path
 ):
     async def without_that_context(**_):
-        raise site.config.ConfigException("there is no such context")
+        raise kubeconfig.config.ConfigException("there is no such context")
 
     def in_a_pod(client_configuration):
         client_configuration.host = "http://127.0.0.1:1"
 
     async def host_of(context):
-        async with site.connect(context, None) as (_, namespace, host):
+        async with kubeconfig.connect(context, None) as (_, namespace, host):
             return host, namespace
 
-    monkeypatch.setattr(site.config, "load_kube_config", without_that_context)
-    monkeypatch.setattr(site.config, "load_incluster_config", in_a_pod)
+    monkeypatch.setattr(kubeconfig.config, "load_kube_config", without_that_context)
+    monkeypatch.setattr(kubeconfig.config, "load_incluster_config", in_a_pod)
     (tmp_path / "namespace").write_text("team")
-    monkeypatch.setattr(site, "_OWN_NAMESPACE", tmp_path / "namespace")
+    monkeypatch.setattr(kubeconfig, "_OWN_NAMESPACE", tmp_path / "namespace")
     assert asyncio.run(host_of(None)) == ("http://127.0.0.1:1", "team")
     with pytest.raises(SiteError, match="context stagign cannot be used"):
         asyncio.run(host_of("stagign"))

@@ -59,7 +59,7 @@ def _examiner(where: Where) -> Examiner:
 
         return examine_machine
     with cluster_extra():
-        from paceline.kube.doctor import examine_cluster
+        from paceline.kube.doctor.examination import examine_cluster
     return partial(examine_cluster, where.context, where.namespace)
 
 

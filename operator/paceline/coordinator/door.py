@@ -1,12 +1,11 @@
 """Who gets the coordinator's attention: what one address or one worker can take up is bounded."""
 
 import asyncio
-import contextlib
 import hashlib
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Hashable
 
+from paceline.coordinator.lines import Lines
 from paceline.coordinator.mailbox import Caller, Refused
 
 Authenticate = Callable[[str], Awaitable[Caller]]
@@ -20,52 +19,12 @@ _PATIENCE = 8.0
 _KNOWN_TOKENS = 20_000
 
 
-@dataclass
-class _Line:
-    places: asyncio.Semaphore
-    users: int = 0
-
-
-class Turns:
-    """A few at a time for each key, in order of arrival."""
-
-    def __init__(self, at_once: int) -> None:
-        self._at_once = at_once
-        self._lines: dict[Hashable, _Line] = {}
-
-    async def take(self, key: Hashable) -> None:
-        line = self._lines.setdefault(key, _Line(asyncio.Semaphore(self._at_once)))
-        line.users += 1
-        try:
-            await line.places.acquire()
-        except BaseException:
-            self._leave(key)
-            raise
-
-    def give_back(self, key: Hashable) -> None:
-        self._lines[key].places.release()
-        self._leave(key)
-
-    @contextlib.asynccontextmanager
-    async def held(self, key: Hashable) -> AsyncIterator[None]:
-        await self.take(key)
-        try:
-            yield
-        finally:
-            self.give_back(key)
-
-    def _leave(self, key: Hashable) -> None:
-        self._lines[key].users -= 1
-        if not self._lines[key].users:
-            del self._lines[key]
-
-
 class Door:
     """A connection is a stranger's until it has shown a good token. It is known by its task."""
 
     def __init__(self, authenticate: Authenticate) -> None:
         self._authenticate = authenticate
-        self._checks = Turns(CHECKS_PER_ADDRESS)
+        self._checks = Lines(CHECKS_PER_ADDRESS)
         self._known: OrderedDict[bytes, None] = OrderedDict()
         self._strangers = _Groups()
         self._workers = _Groups()

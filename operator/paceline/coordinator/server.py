@@ -13,7 +13,8 @@ import h11
 from paceline.api.base import Json
 from paceline.api.report import BODY_BYTES
 from paceline.coordinator.bodies import parse_report
-from paceline.coordinator.door import Authenticate, Door, Turns
+from paceline.coordinator.door import Authenticate, Door
+from paceline.coordinator.lines import Lines
 from paceline.coordinator.mailbox import Caller, Mailbox, Refused
 
 IDLE_TIME = 120.0
@@ -31,8 +32,8 @@ log = logging.getLogger(__name__)
 class _Shared:
     mailbox: Mailbox
     door: Door
-    large_bodies: Turns
-    steps: Turns
+    large_bodies: Lines
+    steps: Lines
 
 
 class _Sipping(asyncio.StreamReaderProtocol, asyncio.BufferedProtocol):
@@ -53,7 +54,7 @@ async def serve(
 ) -> AsyncIterator[int]:
     """Serve until the block ends, and give the port."""
     connections: set[asyncio.Task[None]] = set()
-    shared = _Shared(mailbox, Door(authenticate), Turns(LARGE_BODIES), Turns(_STEPS_AT_ONCE))
+    shared = _Shared(mailbox, Door(authenticate), Lines(LARGE_BODIES), Lines(_STEPS_AT_ONCE))
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         address = (writer.get_extra_info("peername") or ("",))[0]

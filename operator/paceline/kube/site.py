@@ -1,14 +1,10 @@
-"""A cluster as the CLI sees it, through the user's kubeconfig."""
+"""A cluster as the CLI sees it."""
 
 import asyncio
 import contextlib
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from pathlib import Path
-
-from kubernetes.aio import client as kubernetes
-from kubernetes.aio import config
 
 from paceline.api.base import Json
 from paceline.engine.benchmark.lifecycle import hash_of
@@ -16,6 +12,7 @@ from paceline.engine.suite.triggers import suite_hash
 from paceline.engine.world import Files, Kind, Resource
 from paceline.kube import client, states
 from paceline.kube.client import Api, ApiError
+from paceline.kube.kubeconfig import connect
 from paceline.kube.ownership import OWNER, SCOPE, TASK, as_resource
 from paceline.kube.pod_logs import tails
 from paceline.kube.records import read_record
@@ -23,7 +20,6 @@ from paceline.runtime.site import LIVE_LOG_BYTES, Logs, Rejected, SiteError, is_
 
 _OPERATOR_PATIENCE = 60.0
 _OUTAGE_PATIENCE = 120.0
-_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _HASHES = {"Benchmark": hash_of, "BenchmarkSuite": suite_hash}
 
 
@@ -171,34 +167,6 @@ async def cluster_site(context: str | None, namespace: str | None) -> AsyncItera
     async with connect(context, namespace) as (api, namespace, host):
         await _check_installed(api, host)
         yield ClusterSite(api, namespace)
-
-
-@contextlib.asynccontextmanager
-async def connect(context: str | None, namespace: str | None) -> AsyncIterator[tuple[Api, str, str]]:
-    """Gives the API, the namespace and the API server's address."""
-    settings = kubernetes.Configuration()
-    try:
-        loader = await config.load_kube_config(
-            context=context, client_configuration=settings, persist_config=False
-        )
-        namespace = namespace or loader.current_context["context"].get("namespace")
-    except Exception as error:  # the client does not check a file before it picks it apart
-        if context:  # the cluster around this pod may not be the one that was meant
-            raise SiteError(f"the kubeconfig's context {context} cannot be used ({error})") from None
-        try:
-            config.load_incluster_config(client_configuration=settings)
-            namespace = namespace or _OWN_NAMESPACE.read_text().strip()
-        except (config.ConfigException, OSError):
-            raise SiteError(
-                f"the kubeconfig cannot be used ({error}): set KUBECONFIG, as for kubectl"
-            ) from None
-    async with kubernetes.ApiClient(settings) as api_client:
-        try:
-            yield Api(api_client), namespace or "default", settings.host
-        except ApiError as error:
-            raise SiteError(
-                f"the cluster at {settings.host} {'says' if error.status else 'cannot be reached'}: {error}"
-            ) from None
 
 
 async def _check_installed(api: Api, host: str) -> None:

@@ -18,7 +18,7 @@ _OF_AN_OPERATION = ("throughput", "errorRate", "p50", "p99")
 
 class ComparedRun(Stored):
     label: str
-    """`NAME/RUN`, with its position added where several runs share that."""
+    """`NAME/NUMBER`, with its position added where several runs share that."""
     name: str
     run: int
     phase: EndPhase

@@ -17,7 +17,7 @@ from tests.unit.reports.sample_results import load, result
 
 SAYING = {"label": "first", "requiredWorkers": 2, "command": ["echo", "first $(worker.index)"]}
 AGAIN = {"label": "second", "command": ["echo", "second"]}
-GENERATOR = {"command": ["touch", "$(cache.path)/file"]}
+GENERATOR = {"command": ["sh", "-c", 'echo data >"$0/file"', "$(cache.path)"]}
 
 
 def paceline(line, code=0):
@@ -170,7 +170,7 @@ def test_the_doctor_is_given_the_storage_classes_that_are_named(monkeypatch):
     async def examine_cluster(context, namespace, checkup):
         given.extend(checkup.classes)
 
-    monkeypatch.setattr("paceline.kube.doctor.examine_cluster", examine_cluster)
+    monkeypatch.setattr("paceline.kube.doctor.examination.examine_cluster", examine_cluster)
     paceline("doctor --cluster --storage-class fast --storage-class slow")
     assert given == ["fast", "slow"]
 

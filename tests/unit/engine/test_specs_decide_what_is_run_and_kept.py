@@ -1,7 +1,5 @@
 """Fields whose effect shows in a simulated run's assignments, deadlines and entries."""
 
-import asyncio
-
 import pytest
 
 from tests.support.manifests import benchmark, data_cache, round_, suite
@@ -40,7 +38,8 @@ def test_workers_get_the_files_of_files_from_and_the_benchmarks_own_win():
 def test_the_monitors_worker_gets_the_queries_and_credentials_and_waits_for_the_next_scrape(auth):
     queries = [{"name": "load", "query": "node_load1"}]
     monitors = {"url": "https://host", "queries": queries, "auth": auth, "scrapeInterval": 100}
-    (only,) = assignments("monitors", benchmark(round_(), monitors=monitors))
+    # As long as the stand-in's measurement says that it was.
+    (only,) = assignments("monitors", benchmark(round_(arguments={"seconds": 10}), monitors=monitors))
     assert (only["monitors"]["queries"], only["monitors"]["auth"]) == (["node_load1"], auth)
     assert 90 < only["monitors"]["wait"] < 102
 
@@ -84,9 +83,9 @@ def test_a_generator_gets_an_input_under_its_name_made_with_its_parameters():
     [[benchmark(round_(), startTimeout=7)], [data_cache(**FILL, startTimeout=7), READER]],
     ids=["benchmark", "cache"],
 )
-def test_a_task_whose_pods_never_come_fails_at_start_timeout(manifests):
-    simulation = Simulation()
-    simulation.nodes._start_pods = lambda job: asyncio.sleep(0)
+def test_a_task_whose_pods_do_not_start_fails_at_its_owners_start_timeout(manifests):
+    simulation, owner = Simulation(), manifests[0]["metadata"]["name"]
+    simulation.nodes.start_time = lambda pod: 60 * pod["metadata"]["name"].startswith(owner)
     ended = one_after_another(*manifests, simulation=simulation).status("bench")
     assert ended["reason"] == "StartTimeout" and "startTimeout of 7s" in ended["message"]
 
@@ -103,8 +102,14 @@ def test_each_limit_of_retention_evicts_once_the_run_has_ended(retention, left):
 
 
 def test_a_new_version_is_filled_anew():
-    versions = (data_cache(**FILL, fill="Eager", version=version) for version in "12")
-    assert one_after_another(*versions).status("data", plural="datacaches")["attempts"] == 2
+    def hits(*versions):
+        manifests = []
+        for number, version in enumerate(versions):
+            run = benchmark(round_(), caches=[{"name": "data"}], runId=str(number))
+            manifests += [data_cache(**FILL, version=version), run]
+        return one_after_another(*manifests).status("bench")["caches"][0]["hit"]
+
+    assert (hits("1", "1"), hits("1", "2")) == (True, False)
 
 
 def test_cancel_ends_only_the_suites_run_that_it_names():

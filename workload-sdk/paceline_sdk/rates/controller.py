@@ -14,8 +14,11 @@ class Progress:
         self.elapsed = 0.0
         """Seconds from the controller's start to the start of this worker's latest operation."""
         self.succeeded = 0
+        """Operations that have succeeded."""
         self.failed = 0
+        """Operations that have failed or timed out."""
         self.in_flight = 0
+        """Operations that have started and not ended."""
 
 
 class RateController:

@@ -8,9 +8,10 @@ from dataclasses import replace
 from paceline.api.base import Json
 from paceline.engine.cache.strategy import UNTRIED
 from paceline.kube.client import STORAGE_CLASS, Api, ApiError
-from paceline.kube.doctor_installation import check_definitions, check_operator, check_served
-from paceline.kube.doctor_rights import FOR_TRIALS, judge_rights, missing_rights
-from paceline.kube.site import ClusterSite, connect
+from paceline.kube.doctor.installation import check_definitions, check_operator, check_served
+from paceline.kube.doctor.rights import FOR_TRIALS, judge_rights, missing_rights
+from paceline.kube.kubeconfig import connect
+from paceline.kube.site import ClusterSite
 from paceline.kube.storage import is_default
 from paceline.runtime.checkup import Checkup, Finding
 from paceline.runtime.site import SiteError
