@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import resource
+from urllib.request import getproxies
 
 from kubernetes.aio import client, config
 
@@ -13,8 +14,11 @@ from paceline.kube.settings import Settings
 
 
 async def operate() -> None:
-    config.load_incluster_config()
-    async with client.ApiClient() as api_client, client.ApiClient() as lease_client:
+    settings = client.Configuration()
+    config.load_incluster_config(client_configuration=settings)
+    # aiohttp would look for a proxy and a .netrc on a thread at every request: a tenth of our CPU time.
+    settings.client_session_kwargs = {"trust_env": bool(getproxies())}
+    async with client.ApiClient(settings) as api_client, client.ApiClient(settings) as lease_client:
         await Operator(api_client, lease_client, Settings.from_environment(), Seat.from_environment()).run()
 
 

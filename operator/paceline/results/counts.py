@@ -17,6 +17,7 @@ _SHORT_GAPS = {number: (bytes([number]), bytes((number + 1) >> 1)) for number in
 _NO_GAPS = bytes(number for number in range(256) if number not in _SHORT_GAPS)
 _LANE = 32
 _ADDITIONS = 2**_LANE // (sys.maxunicode + 1)  # after which a lane could overflow
+_FOLDS = 5
 _LARGE_COST = 40
 
 
@@ -60,7 +61,12 @@ class Counts(NamedTuple):
 
     @property
     def total(self) -> int:
-        return sum(_row(self.lanes)) // 2 + sum(self.large.values())
+        """Of a decoded histogram, whose lanes have room to take its upper half, several times over."""
+        lanes, width = self.lanes, self.width
+        for _ in range(_FOLDS):
+            width = -(-width // 2)
+            lanes = (lanes >> _LANE * width) + (lanes & (1 << _LANE * width) - 1)
+        return sum(_row(lanes)) // 2 + sum(self.large.values())
 
     @property
     def extremes(self) -> tuple[int, int]:

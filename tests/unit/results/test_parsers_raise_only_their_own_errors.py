@@ -105,6 +105,10 @@ def test_a_sum_of_histograms_is_exact(all_counts):
     assert total.filled >= len(total.histogram(2).counts)
 
 
+def test_the_total_of_a_row_of_full_lanes_does_not_overflow():
+    assert decoded(dict.fromkeys(range(5632), 557_055)).total == 557_055 * 5632
+
+
 def test_a_sum_of_many_full_lanes_does_not_overflow():
     full = decoded({7: 557_055, 8: 1})
     total = summed(*[full] * 9000)
