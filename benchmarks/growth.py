@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks import cluster, product
 from benchmarks.cluster import Namespace
@@ -16,6 +17,7 @@ from paceline.api.status import END_PHASES
 _ROWS, _OPERATIONS = 50, 100_003
 _PROGRESS_INTERVAL = 2
 _BUDGET = 8
+_BATCHES = 4
 _IDLE = 130  # longer than the time between the operator's listings
 _LEAST_GROWTH = 1.0  # MiB, below which a difference is the allocator's
 
@@ -51,6 +53,9 @@ def with_workers(scratch: Path, quick: bool) -> Iterator[Row]:
 def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row]:
     sizes, uses = (1, 3) if quick else (20, 200), []
     with cluster.namespace() as namespace, worker_budget(namespace, budget):
+        _fresh(scratch, namespace, quick)
+        batches = [_timed_batch(scratch, namespace, sizes[0], f"batch{at}") for at in range(_BATCHES)]
+        note(f"batches of {sizes[0]} Benchmarks in a row: {', '.join(f'{each:.1f} s' for each in batches)}")
         for count in sizes:
             before = _fresh(scratch, namespace, quick)
             passed = _apply_at_once(scratch, namespace, count)
@@ -63,6 +68,9 @@ def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row
             work = f"{count} Benchmarks applied at once"
             yield Row(work, f"{passed} passed", target="all", holds=passed == count)
         yield from _growth("Benchmarks", sizes, uses)
+        # The node clears pods away up to a minute after their end, which a single small batch never pays for.
+        peer = f"{sizes[0]} Benchmarks, the mean of {_BATCHES} batches in a row"
+        yield _grown("Benchmarks", sizes, "time to the end", fmean(batches), uses[1].seconds, "s", peer)
         before = use(namespace)
         time.sleep(3 if quick else _IDLE)
         idle = use(namespace).since(before)
@@ -104,10 +112,17 @@ def _load_and_count(scratch: Path, namespace: Namespace, name: str, workers: int
         raise Failure(f"the counts are {found}, not {due}")
 
 
-def _apply_at_once(scratch: Path, namespace: Namespace, count: int) -> int:
+def _timed_batch(scratch: Path, namespace: Namespace, count: int, name: str) -> float:
+    began = time.monotonic()
+    if _apply_at_once(scratch, namespace, count, name) < count:
+        raise Failure(f"a Benchmark of {name} did not pass")
+    return time.monotonic() - began
+
+
+def _apply_at_once(scratch: Path, namespace: Namespace, count: int, name: str = "one") -> int:
     """How many passed."""
     items = [
-        product.benchmark(f"one-{at}", {"txNumber": 10, "workload": product.NOOP}) for at in range(count)
+        product.benchmark(f"{name}-{at}", {"txNumber": 10, "workload": product.NOOP}) for at in range(count)
     ]
     path = scratch / "list.json"
     path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
@@ -116,8 +131,9 @@ def _apply_at_once(scratch: Path, namespace: Namespace, count: int) -> int:
     with namespace.watch("benchmarks", seconds=900) as changes:
         namespace.kubectl("create", "--validate=false", "-f", path)
         for changed in changes:
-            if (phase := changed.get("status", {}).get("phase")) in END_PHASES:
-                ended[changed["metadata"]["name"]] = phase == "Succeeded"
+            subject, phase = changed["metadata"]["name"], changed.get("status", {}).get("phase")
+            if phase in END_PHASES and subject.startswith(f"{name}-"):
+                ended[subject] = phase == "Succeeded"
             if len(ended) == count:
                 break
     return sum(ended.values())
@@ -133,17 +149,24 @@ def _settle(namespace: Namespace) -> None:
 
 
 def _growth(noun: str, sizes: tuple[int, int], uses: list[Use]) -> Iterator[Row]:
-    (small, large), factor = uses, sizes[1] / sizes[0]
+    small, large = uses
     for what, few, many, unit in (
         ("time to the end", small.seconds, large.seconds, "s"),
         ("the operator's CPU time", small.cpu, large.cpu, "s"),
         ("growth of the operator's peak memory", max(small.peak, _LEAST_GROWTH), large.peak, "MiB"),
     ):
-        yield Row(
-            f"{sizes[1]} {noun}: {what}",
-            f"{many:.1f} {unit}",
-            f"{sizes[0]} {noun}: {few:.1f} {unit}",
-            many / few,
-            f"at most {factor:g}x",
-            many <= factor * few,
-        )
+        yield _grown(noun, sizes, what, few, many, unit, f"{sizes[0]} {noun}")
+
+
+def _grown(
+    noun: str, sizes: tuple[int, int], what: str, few: float, many: float, unit: str, peer: str
+) -> Row:
+    factor = sizes[1] / sizes[0]
+    return Row(
+        f"{sizes[1]} {noun}: {what}",
+        f"{many:.1f} {unit}",
+        f"{peer}: {few:.1f} {unit}",
+        many / few,
+        f"at most {factor:g}x",
+        many <= factor * few,
+    )
