@@ -1,8 +1,12 @@
 """A Decision in the making, and the failure that cuts a run or a fill short."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from pydantic import ValidationError
+
+from paceline.api.problems import Invalid, Problem
 from paceline.api.status import Outcome, Status
 from paceline.engine.decision import Action, Announce, Decision, Delete, Orders, WriteRecord
 from paceline.engine.world import Files, ReadRecord, World
@@ -22,6 +26,17 @@ class Failure(Exception):
 
     def outcome(self) -> Outcome:
         return Outcome(phase="Failed", reason=self.reason, message=self.message)
+
+
+@contextlib.contextmanager
+def reading_the_plan() -> Iterator[None]:
+    """After a rollback, a frozen plan may hold what this version refuses. Its run must still end."""
+    try:
+        yield
+    except (ValidationError, Invalid) as error:
+        first = error.errors()[0] if isinstance(error, ValidationError) else None
+        problem = Problem(first["loc"], first["msg"]) if first else error
+        raise Failure("RecordLost", f"this version cannot read the frozen plan: {problem}") from None
 
 
 class Draft:

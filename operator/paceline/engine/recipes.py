@@ -11,7 +11,7 @@ from paceline.api.datacache import DataCacheSpec
 from paceline.api.fields import suggestion
 from paceline.api.problems import Invalid, validate
 from paceline.api.references import bind_value, references
-from paceline.engine.draft import Failure
+from paceline.engine.draft import Failure, reading_the_plan
 from paceline.engine.keys import canonical, identity_of, key_of
 from paceline.engine.programs import flatten, lookup_in
 from paceline.engine.sources import Missing, all_files
@@ -99,7 +99,8 @@ def dump_recipes(recipes: Recipes) -> str:
 
 
 def load_recipes(text: str) -> Recipes:
-    return {name: DataCacheSpec.model_validate(spec) for name, spec in json.loads(text).items()}
+    with reading_the_plan():
+        return {name: DataCacheSpec.model_validate(spec) for name, spec in json.loads(text).items()}
 
 
 def resolve(recipes: Recipes, name: str, overrides: Json, non_identifying: list[str] | None = None) -> Wanted:

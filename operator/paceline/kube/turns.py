@@ -23,6 +23,8 @@ class _Turn:
     timer: asyncio.TimerHandle
     tasks: set[str] = field(default_factory=set)
     """Those that are starting. None yet, if the run has only been told that its turn has come."""
+    offered: bool = False
+    """The run has had a pass in which to use it."""
 
 
 class Turns:
@@ -48,7 +50,10 @@ class Turns:
         """A turn is over once its tasks run, and a run that no longer waits needs none."""
         turn = self._turns.get(ref_of(run))
         if turn and turn.tasks:
-            needed = not all(name in tasks and _has_started(tasks[name]) for name in turn.tasks)
+            turn.tasks -= {name for name, task in tasks.items() if _has_started(task)}
+            needed = bool(turn.tasks)
+        elif turn and not turn.offered:
+            turn.offered = needed = True  # the status may show another reason, such as a suite's step's
         else:
             needed = run.status.get("reason") == WAITING_FOR_TURN
         if not needed:

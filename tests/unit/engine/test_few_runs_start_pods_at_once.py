@@ -5,8 +5,9 @@ from collections import Counter
 
 import pytest
 
+from paceline.engine.world import Resource, TakeTurn, TaskState, WorkerState
 from paceline.kube.ownership import BENCHMARK
-from paceline.kube.turns import LONGEST_TURN
+from paceline.kube.turns import LONGEST_TURN, Turns
 from tests.support.manifests import benchmark, round_
 from tests.unit.engine.simulation import STORM, Simulation
 from tests.unit.engine.virtual_time import Clock
@@ -17,6 +18,14 @@ _STUCK = {"name": "worker", "state": {"waiting": {"reason": "ImagePullBackOff"}}
 def bench(name, rounds=1, seconds=1, **spec):
     each = {"arguments": {"seconds": seconds}, "timeout": "2h"}
     return benchmark(*(round_(f"round-{at}", **each) for at in range(rounds)), name=name, **spec)
+
+
+def resource(name, **status):
+    return Resource("Benchmark", name, f"uid-{name}", {}, status)
+
+
+def task(phase):
+    return TaskState("uid", (WorkerState(index=0, uid="uid", phase=phase),))
 
 
 def apply_in_order(simulation, count, **spec):
@@ -85,6 +94,46 @@ def test_a_run_that_measures_waits_for_no_other_between_its_rounds():
         simulation.nodes.start_time = lambda pod: 0 if "measuring" in pod["metadata"]["name"] else 25
         apply_in_order(simulation, 2)
         await simulation.until(lambda: simulation.status("measuring")["phase"] == "Succeeded", within=20)
+
+    simulation.run(story)
+
+
+def test_a_turn_ends_when_its_last_task_runs_though_its_first_has_gone():
+    async def story():
+        turns, run, other = Turns(1, lambda ref: None), resource("run"), resource("other")
+        assert turns.take(run, TakeTurn("prepare", True)) and turns.take(run, TakeTurn("round", True))
+        turns.observe(run, {"prepare": task("ended"), "round": task("pending")})
+        assert not turns.take(other, TakeTurn("prepare", True))
+        turns.observe(run, {"round": task("running")})
+        assert turns.take(other, TakeTurn("prepare", True))
+
+    asyncio.run(story())
+
+
+def test_a_run_whose_status_shows_another_reason_still_gets_its_turn():
+    async def story():
+        turns = Turns(1, lambda ref: None)
+        first, second, third = (resource(name, reason="Unschedulable") for name in "abc")
+        assert [turns.take(each, TakeTurn("task", True)) for each in (first, second, third)] == [1, 0, 0]
+        turns.observe(first, {"task": task("running")})
+        turns.observe(second, {})
+        assert turns.take(second, TakeTurn("task", True))
+
+    asyncio.run(story())
+
+
+def test_a_run_whose_system_is_up_waits_for_no_other():
+    simulation = Simulation(starting_at_once=1)
+    simulation.nodes.start_time = lambda pod: 3 if "served" in pod["metadata"]["name"] else 25
+
+    async def story():
+        simulation.apply(bench("served", systems=[{"name": "db", "image": "db", "port": 1}]))
+        await simulation.until(lambda: any("-db-" in each["metadata"]["name"] for each in jobs()))
+        apply_in_order(simulation, 2)
+        await simulation.until(lambda: simulation.status("served")["phase"] == "Succeeded", within=20)
+
+    def jobs():
+        return simulation.server.all("jobs")
 
     simulation.run(story)
 

@@ -1,10 +1,13 @@
 import json
+from functools import reduce
+from operator import getitem
 
 import pytest
 
 from paceline.api import records
 from tests.support.manifests import benchmark, data_cache, round_, suite
 from tests.unit.engine.simulation import Simulation
+from tests.unit.kube.test_every_setting_reaches_its_object import STORAGE
 
 
 @pytest.mark.parametrize(
@@ -57,3 +60,43 @@ def test_a_spec_that_is_nested_too_deeply_is_refused_with_its_place(levels):
     ):
         message = simulation.status(name, plural=plural)["message"]
         assert place in message and "nested deeper than the limit of 64" in message
+
+
+SLOW = {"arguments": {"seconds": 30}}
+
+
+@pytest.mark.parametrize(
+    ("manifests", "file", "place"),
+    [
+        ([benchmark(round_("a", **SLOW), round_("b"), exclusiveGroup="group")], records.PLAN, ["spec"]),
+        ([suite(round_(**SLOW), repetitions=2)], records.PLAN, ["spec"]),
+        ([suite(round_(**SLOW), repetitions=2)], records.PLAN, ["spec", "template", "spec"]),
+        (
+            [
+                benchmark(round_("a", **SLOW), round_("b"), caches=[{"name": "data"}]),
+                data_cache(generator={"module": "fill"}, storage=STORAGE),
+            ],
+            records.RECIPES,
+            ["data"],
+        ),
+    ],
+    ids=["benchmark", "suite", "template", "recipe"],
+)
+def test_a_run_ends_when_a_rollback_leaves_a_plan_with_a_later_versions_field(manifests, file, place):
+    simulation, kind, name = Simulation(), manifests[0]["kind"], manifests[0]["metadata"]["name"]
+
+    async def story():
+        for manifest in manifests:
+            simulation.apply(manifest)
+        await simulation.until(simulation.started)
+        for record in simulation.server.all("configmaps"):
+            if record["metadata"]["name"].startswith(f"{name}-1-plan-"):
+                stored = json.loads(record["data"][file])
+                reduce(getitem, place, stored)["later"] = True
+                record["data"][file] = json.dumps(stored)
+        simulation.restart()
+
+    simulation.run(story)
+    status = simulation.status(name, plural=f"{kind.lower()}s")
+    assert (status["phase"], status["reason"]) == ("Failed", "RecordLost")
+    assert "later" in status["message"]

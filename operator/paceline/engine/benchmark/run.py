@@ -7,13 +7,15 @@ from paceline.api import records
 from paceline.api.base import Json
 from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.status import BenchmarkStatus
+from paceline.engine.draft import reading_the_plan
 from paceline.engine.run import BaseRun
 
 _LONG_PLAN = 4096
 
 
 def _spec(plan: str) -> BenchmarkSpec:
-    return records.Plan.model_validate(json.loads(plan)).spec
+    with reading_the_plan():
+        return records.Plan.model_validate(json.loads(plan)).spec
 
 
 # Checking every round of a long plan in every pass would make a run's cost grow with its rounds squared.
@@ -30,7 +32,9 @@ class Run(BaseRun[BenchmarkStatus]):
         return self.name(f"figures-{index + 1}")
 
     def can_wait(self, task: str) -> bool:
-        """Once it measures, other runs do not stretch the gaps between its rounds."""
+        """Others use up neither its systems' lifetime nor the time between its rounds."""
+        if any(mark.program for mark in self.status.tasks):
+            return False
         return self.status.phase != "Running" or task == self.round_name(0)
 
     @cached_property

@@ -9,6 +9,7 @@ from paceline.api.records import RunResult
 from paceline.api.standings import Step
 from paceline.api.status import BenchmarkStatus
 from paceline.engine.benchmark.caches import wanted_by
+from paceline.engine.draft import reading_the_plan
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.world import ReadRecord, Resource
 from paceline.results.metrics import figure
@@ -40,7 +41,8 @@ def judge(run: SuiteRun, step: Step, benchmark: Resource, status: BenchmarkStatu
 
 
 def _other_data(run: SuiteRun, step: Step, result: RunResult) -> str | None:
-    spec = validate(BenchmarkSpec, run.body_of(step.variant, step.setting))
+    with reading_the_plan():
+        spec = validate(BenchmarkSpec, run.body_of(step.variant, step.setting))
     wanted = wanted_by(spec, run.recipes, result.worker_parameters or {})
     return next((cache.data_cache for cache in result.caches if cache.key != wanted[cache.name].key), None)
 

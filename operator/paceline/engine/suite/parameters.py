@@ -15,7 +15,7 @@ from paceline.api.round import Round
 from paceline.api.variants import variants_of
 from paceline.engine.benchmark.caches import wanted_by
 from paceline.engine.benchmark.prepare import earlier_parameters, groups_of, prepare_group, surroundings
-from paceline.engine.draft import Failure
+from paceline.engine.draft import Failure, reading_the_plan
 from paceline.engine.naming import digest
 from paceline.engine.recipes import Wanted
 from paceline.engine.suite.run import SuitePlan, SuiteRun
@@ -58,8 +58,9 @@ def prepare(run: SuiteRun, repetition: int) -> bool:
 @lru_cache(maxsize=4)
 def _expanded(plan_text: str) -> tuple[list[BenchmarkSpec], list[_Group]]:
     """Remembered, since each variant may have a task to itself, and each task takes several passes."""
-    plan = SuitePlan.model_validate(json.loads(plan_text))
-    specs = [validate(BenchmarkSpec, plan.body_of(variant)) for variant in variants_of(plan.spec)]
+    with reading_the_plan():
+        plan = SuitePlan.model_validate(json.loads(plan_text))
+        specs = [validate(BenchmarkSpec, plan.body_of(variant)) for variant in variants_of(plan.spec)]
     return specs, _groups(specs)
 
 

@@ -12,6 +12,7 @@ from paceline.api.base import Json, Stored
 from paceline.api.standings import Step, StepOutcome, SuiteStatus
 from paceline.api.suite import SuiteSpec
 from paceline.api.variants import Variant, expand, variants_of
+from paceline.engine.draft import reading_the_plan
 from paceline.engine.run import BaseRun
 
 _MESSAGE_BYTES, _TITLE_BYTES = 300, 120
@@ -60,7 +61,8 @@ class SuiteRun(BaseRun[SuiteStatus]):
 
     @cached_property
     def plan(self) -> SuitePlan:
-        return SuitePlan.model_validate(json.loads(self.plan_text))
+        with reading_the_plan():
+            return SuitePlan.model_validate(json.loads(self.plan_text))
 
     @property
     def spec(self) -> SuiteSpec:
