@@ -13,7 +13,6 @@ from markupsafe import Markup
 from paceline.api.base import RELEASE
 from paceline.reports import quantities
 from paceline.reports.text import printable
-from paceline.results.wording import format_seconds
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -50,7 +49,6 @@ def _environment() -> Environment:
         "instant": quantities.format_instant,
         "json": partial(json.dumps, ensure_ascii=False),
         "percent": lambda share: f"{round(share * 100, 2):g}%",
-        "seconds": format_seconds,
         "span": quantities.format_span,
     }
     return environment

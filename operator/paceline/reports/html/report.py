@@ -33,7 +33,9 @@ class Tile:
 
 def result_page(result: RunResult) -> str:
     planned = summary.planned_rounds(result)
-    warnings = [(f"cache {cache.name}", "", cache.warning) for cache in result.caches if cache.warning]
+    warnings = [
+        (f"cache {cache.name}", "ImageMoved", cache.warning) for cache in result.caches if cache.warning
+    ]
     for round_ in result.rounds:
         if round_.partial:
             warnings.append((round_.label, "Partial", "it was cut short, or a worker's figures are missing"))
