@@ -22,7 +22,7 @@ generate: .venv/.base
 	$(BIN)/python hack/generate.py
 
 bench: .venv/.dev
-	hack/cluster up
+	$(if $(filter cache cluster,$(or $(filter-out --%,$(PARTS)),cluster)),hack/cluster up)
 	$(BIN)/python -m benchmarks $(PARTS)
 
 soak: .venv/.dev

@@ -15,7 +15,7 @@ from benchmarks.cluster import Namespace
 from benchmarks.processes import Failure
 from benchmarks.table import Row, note
 from paceline.api.base import Json
-from paceline.api.status import END_PHASES, BenchmarkStatus
+from paceline.api.status import BenchmarkStatus
 
 _IMAGE = "localhost/postgres:dev"
 # The log has a line for each transaction, which ends with the Unix time in seconds and microseconds.
@@ -79,9 +79,6 @@ def _apply(scratch: Path, namespace: Namespace, scale: int) -> Sample:
     namespace.kubectl("create", "--validate=false", "-f", path)
     namespace.kubectl("wait", resource, "--for=jsonpath={.status.finishedAt}", "--timeout=300s")
     status = BenchmarkStatus.model_validate(namespace.get(resource)["status"])
-    while status.phase not in END_PHASES and time.time() < applied + 400:
-        time.sleep(0.5)
-        status = BenchmarkStatus.model_validate(namespace.get(resource)["status"])
     if status.phase != "Succeeded":
         raise Failure(f"pgbench at scale {scale} is {status.phase}: {status.reason}: {status.message}")
     namespace.clear()

@@ -9,8 +9,9 @@ from statistics import fmean
 
 from benchmarks import cluster, product
 from benchmarks.cluster import Namespace
-from benchmarks.operator_use import Use, progress_writes, restart, use, worker_budget
+from benchmarks.operator_use import Use, progress_writes, use
 from benchmarks.processes import Failure
+from benchmarks.release import restart, worker_budget
 from benchmarks.table import Row, note
 from paceline.api.status import END_PHASES
 
@@ -52,6 +53,7 @@ def with_workers(scratch: Path, quick: bool) -> Iterator[Row]:
 
 def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row]:
     sizes, uses = (1, 3) if quick else (20, 200), []
+    noun = "Benchmarks in line" if budget else "Benchmarks"
     with cluster.namespace() as namespace, worker_budget(namespace, budget):
         _fresh(scratch, namespace, quick)
         batches = [_timed_batch(scratch, namespace, sizes[0], f"batch{at}") for at in range(_BATCHES)]
@@ -65,17 +67,17 @@ def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row
             note(f"{count} Benchmarks: {seconds:.1f} s, {used.seconds:.1f} s until their Jobs were gone")
             note(f"{count} Benchmarks: writes {dict(used.writes)}")
             uses.append(replace(used, seconds=seconds))
-            work = f"{count} Benchmarks applied at once"
+            work = f"{count} {noun}, applied at once"
             yield Row(work, f"{passed} passed", target="all", holds=passed == count)
-        yield from _growth("Benchmarks", sizes, uses)
+        yield from _growth(noun, sizes, uses)
         # The node clears pods away up to a minute after their end, which a single small batch never pays for.
-        peer = f"{sizes[0]} Benchmarks, the mean of {_BATCHES} batches in a row"
-        yield _grown("Benchmarks", sizes, "time to the end", fmean(batches), uses[1].seconds, "s", peer)
+        peer = f"{sizes[0]} {noun}, the mean of {_BATCHES} batches in a row"
+        yield _grown(noun, sizes, "time to the end", fmean(batches), uses[1].seconds, "s", peer)
         before = use(namespace)
         time.sleep(3 if quick else _IDLE)
         idle = use(namespace).since(before)
         note(f"idle: writes {dict(idle.writes)}, {idle.cpu:.2f} s of CPU")
-        work = f"writes in {idle.seconds:.0f} idle seconds with {sizes[1]} finished Benchmarks"
+        work = f"writes in {idle.seconds:.0f} idle seconds with {sizes[1]} finished {noun}"
         yield Row(work, str(idle.writes.total()), target="none but the Lease", holds=not idle.writes)
 
 

@@ -7,16 +7,16 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.cluster import Namespace
-from benchmarks.processes import Failure, execute
-from benchmarks.product import REPOSITORY
-from paceline.api.base import Json
+from benchmarks.processes import Failure
+from benchmarks.release import operators_namespace
+from paceline.api.base import API_VERSION, Json
 
 _READ = """
 import urllib.request
@@ -44,7 +44,7 @@ class Use:
 
 
 def use(namespace: Namespace) -> Use:
-    system, values, writes = _system(namespace), {}, Counter[str]()
+    system, values, writes = operators_namespace(namespace), {}, Counter[str]()
     (holder,) = system.kubectl("get", "pods", "-l", "paceline.dev/holder", "-o", "name").split()
     text = system.kubectl("exec", holder, "--", "python3", "-c", _READ)
     for sample in (sample for family in text_string_to_metric_families(text) for sample in family.samples):
@@ -57,37 +57,11 @@ def use(namespace: Namespace) -> Use:
     return Use(time.monotonic(), values["process_cpu_seconds_total"], values["peak_kib"] / 1024, writes)
 
 
-def restart(namespace: Namespace) -> None:
-    """A process keeps the memory that it has once used."""
-    system = _system(namespace)
-    old = system.kubectl("get", "pods", "-l", "app.kubernetes.io/name=paceline", "-o", "name").split()
-    system.kubectl("delete", *old)
-    deadline = time.monotonic() + 120
-    while not system.kubectl("get", "pods", "-l", "paceline.dev/holder", "-o", "name"):
-        if time.monotonic() > deadline:
-            raise Failure("no new operator took the Lease")
-        time.sleep(0.5)
-
-
-@contextlib.contextmanager
-def worker_budget(namespace: Namespace, workers: int) -> Iterator[None]:
-    def upgrade(budget: int) -> None:
-        release = ("paceline", REPOSITORY / "charts/paceline", "-n", _system(namespace).name)
-        values = ("--reuse-values", f"--set=workers.budget={budget}")
-        execute("helm", "upgrade", *release, *values, "--wait", env=namespace.env)
-
-    upgrade(workers)
-    try:
-        yield
-    finally:
-        upgrade(0)
-
-
 @contextlib.contextmanager
 def progress_writes(namespace: Namespace, name: str) -> Iterator[list[Json]]:
     """Once the block has ended, the list has this Benchmark's statuses in which only progress was new."""
     found: list[Json] = []
-    path = f"/apis/paceline.dev/v1alpha1/namespaces/{namespace.name}/benchmarks?watch=1"
+    path = f"/apis/{API_VERSION}/namespaces/{namespace.name}/benchmarks?watch=1"
     with tempfile.TemporaryFile() as events:
         command = ("kubectl", "get", "--raw", f"{path}&fieldSelector=metadata.name={name}")
         with subprocess.Popen(command, stdout=events, env=namespace.env) as watch:
@@ -104,7 +78,3 @@ def progress_writes(namespace: Namespace, name: str) -> Iterator[list[Json]]:
 
 def _steady(status: Json) -> dict[str, Any]:
     return {key: value for key, value in status.items() if key not in ("progress", "updatedAt")}
-
-
-def _system(namespace: Namespace) -> Namespace:
-    return replace(namespace, name="paceline-system")

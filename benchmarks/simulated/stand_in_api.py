@@ -101,7 +101,7 @@ class StandInApi(Api):
         if old["metadata"]["resourceVersion"] != body["metadata"]["resourceVersion"]:
             raise ApiError(409, f"{name} has changed")
         text = self._store(kind, old | {"status": status})
-        told = {key: status.get(key) for key in ("phase", "message", "progress", "resultRecord")}
+        told = {key: status.get(key) for key in ("phase", "message", "resultRecord")}
         self._tell({"status": name, "bytes": len(text), **told})
         return text
 

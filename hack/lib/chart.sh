@@ -18,9 +18,8 @@ YAML
   # An interrupted Helm leaves a pending revision that blocks the next one. Under the lock, none is live.
   kubectl -n $NAMESPACE delete secret >/dev/null \
     -l 'owner=helm,name=paceline,status in (pending-install,pending-upgrade,pending-rollback)'
-  if ! helm upgrade --install paceline charts/paceline -n $NAMESPACE --create-namespace --wait --timeout 2m \
-    --set image.repository=localhost/paceline --set-string image.tag="$PACELINE_TAG" \
-    --set image.pullPolicy=IfNotPresent >/dev/null; then
+  if ! helm upgrade --install paceline charts/paceline -n $NAMESPACE --wait --timeout 2m \
+    --set image.repository=localhost/paceline --set-string image.tag="$PACELINE_TAG" >/dev/null; then
     show_operator_pods >&2
     fail "the chart did not install"
   fi

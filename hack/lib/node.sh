@@ -122,3 +122,5 @@ node_down() {
   storage_detach_disk
   rm -rf --one-file-system "$STATE"
 }
+
+in_node() { nsenter --target "$(<"$STATE/init.pid")" --net --mount --pid "$@"; }

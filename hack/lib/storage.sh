@@ -3,8 +3,6 @@
 DISK=$STATE/storage/disk.img
 SNAPSHOT_GROUP=snapshot.storage.k8s.io
 
-in_node() { nsenter --target "$(<"$STATE/init.pid")" --net --mount --pid "$@"; }
-
 # Mounted only in the node's namespace, so the loop device is freed when the node ends.
 mount_disk() {
   local root=$STATE/storage/disk
