@@ -1,5 +1,5 @@
 # Paceline's image: the operator, the CLI and the default worker.
-ARG BASE=python:3.13-slim
+ARG BASE=python:3.11-slim
 
 # A stage of its own, so that an edit elsewhere in pyproject.toml leaves the dependencies cached.
 FROM ${BASE} AS requirements

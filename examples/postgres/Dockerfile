@@ -1,5 +1,5 @@
 # The workers' image for this example: Python and the PostgreSQL driver. Paceline supplies its SDK at run time.
-ARG BASE=python:3.13-slim
+ARG BASE=python:3.11-slim
 FROM ${BASE}
 # Set these two to build from a folder of wheels, with no package index.
 ARG PIP_NO_INDEX

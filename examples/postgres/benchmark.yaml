@@ -29,7 +29,7 @@ spec:
   rounds:
     - label: load
       requiredWorkers: 1
-      txNumber: 100
+      txNumber: 100 # one operation for each batch
       workload: {module: load, arguments: {batches: 100}}
       thresholds: [failed == 0]
     - label: read

@@ -34,7 +34,7 @@ EVERYTHING = POD | {
     "rbac": {"aggregate": False},
     "networkPolicy": {"enabled": True, "metricsFrom": PEERS},
     "metrics": {"serviceMonitor": MONITOR, "dashboard": {"enabled": True, "labels": {"board": "yes"}}},
-    "resources": {"limits": {"memory": "2Gi"}},
+    "resources": {"requests": {"cpu": "1", "memory": "1Gi"}, "limits": {"memory": "2Gi"}},
     "podLabels": {"team": "true", "app.kubernetes.io/name": "other"},
     "podAnnotations": {"note": "a: b"},
     **{probe: {"periodSeconds": 71 + index} for index, probe in enumerate(PROBES)},
@@ -108,12 +108,18 @@ def test_values_reach_the_operators_pod(changed):
     wanted = deployment["spec"]["selector"]["matchLabels"] | {"team": "true"}
     assert template["metadata"]["labels"].items() >= wanted.items()
     assert (container["image"], container["imagePullPolicy"]) == ("example.org/paceline:1.0", "Always")
-    assert container["resources"]["limits"] == {"memory": "2Gi"}
+    assert container["resources"] == EVERYTHING["resources"]
     assert [container[probe]["periodSeconds"] for probe in PROBES] == [71, 72, 73]
     environment = {each["name"].removeprefix("PACELINE_"): each.get("value") for each in container["env"]}
     names = ("IMAGE", "WORKER_BUDGET", "CACHE_CAP", "WATCH_NAMESPACES")
     assert [environment[name] for name in names] == [container["image"], "10000000", "5Gi", "one 2"]
-    assert environment["STARTING_AT_ONCE"] == "0"
+    assert (environment["STARTING_AT_ONCE"], environment["IMAGE_PULL_POLICY"]) == ("0", "Always")
+
+
+def test_the_pod_of_helm_test_is_placed_and_pulled_like_the_operators(changed):
+    (pod,) = of(changed, "Pod")
+    for field in ("imagePullSecrets", "nodeSelector", "tolerations"):
+        assert pod["spec"][field] == POD[field]
 
 
 def test_optional_objects_come_only_when_asked_for(default, changed):

@@ -20,7 +20,7 @@ jobs:
           path: new
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: "3.11"
       - name: Install Paceline
         env:
           SOURCE: ${{ vars.PACELINE_SOURCE }}  # where you keep it, as https://HOST/PATH.git@TAG

@@ -198,6 +198,12 @@ def test_a_system_is_started_probed_and_stopped_as_it_says(readiness, probe):
     assert [port["port"] for port in objects["services"][0]["spec"]["ports"]] == [5000, 5001]
 
 
+@pytest.mark.parametrize(("image", "policy"), [({}, "Never"), ({"image": "own"}, None)])
+def test_the_charts_pull_policy_applies_only_to_pacelines_own_image(image, policy):
+    _, ((template, _),) = created(benchmark(round_(**image)), only_first_task=True)
+    assert main_of(template).get("imagePullPolicy") == policy
+
+
 def test_a_loaded_system_has_its_pod_settings_and_its_data_at_mount_path():
     system = {"image": "db", "port": 1, "mountPath": "/var/db", "pod": settings("system")}
     cache = data_cache(generator={"module": "fill"}, system=system, storage=STORAGE, fill="Eager")
