@@ -6,7 +6,7 @@ import re
 from tests.docs.pages import ROOT
 
 _NAME = r"(?:[A-Z][a-z]+)+"
-_TABLES = ("WAITS", "_WAITING")
+_TABLES = ("_WAITS", "_WAITING", "WAITING_FOR_TURN")
 # A worker's word to the operator, which shows it as WorkerLost.
 _NEVER_SHOWN = {"Terminated"}
 # Kubernetes' reasons, which are only read.

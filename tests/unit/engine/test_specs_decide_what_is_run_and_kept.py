@@ -5,7 +5,7 @@ import pytest
 from tests.support.manifests import benchmark, data_cache, round_, suite
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.test_suites_take_each_step_once import edit, status
-from tests.unit.kube.test_every_setting_reaches_its_object import STORAGE, created, main_of
+from tests.unit.kube.test_every_setting_reaches_its_object import STORAGE, created
 
 FILL = {"generator": {"module": "fill"}, "storage": STORAGE}
 READER = benchmark(round_(), caches=[{"name": "data"}])
@@ -42,31 +42,6 @@ def test_the_monitors_worker_gets_the_queries_and_credentials_and_waits_for_the_
     (only,) = assignments("monitors", benchmark(round_(arguments={"seconds": 10}), monitors=monitors))
     assert (only["monitors"]["queries"], only["monitors"]["auth"]) == (["node_load1"], auth)
     assert 90 < only["monitors"]["wait"] < 102
-
-
-@pytest.mark.parametrize(
-    ("readiness", "probe"),
-    [
-        ({"http": "/ready"}, {"httpGet": {"port": 5000, "path": "/ready"}}),
-        ({"command": ["ping"]}, {"exec": {"command": ["ping"]}}),
-    ],
-)
-def test_a_loaded_system_is_started_probed_and_stopped_as_it_says(readiness, probe):
-    system = {
-        "image": "db",
-        "command": ["serve"],
-        "args": ["$(system.port)"],
-        "port": 5000,
-        "ports": {"admin": 5001},
-        "readiness": readiness,
-        "stopTimeout": "90s",
-    }
-    objects, ((template, _),) = created(data_cache(**FILL, system=system, fill="Eager"), only_first_task=True)
-    container = main_of(template)
-    assert (container["image"], container["command"], container["args"]) == ("db", ["serve"], ["5000"])
-    assert container["startupProbe"].items() >= probe.items()
-    assert template["spec"]["terminationGracePeriodSeconds"] == 90
-    assert [port["port"] for port in objects["services"][0]["spec"]["ports"]] == [5000, 5001]
 
 
 def test_a_generator_gets_an_input_under_its_name_made_with_its_parameters():

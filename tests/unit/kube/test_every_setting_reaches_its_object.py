@@ -179,9 +179,10 @@ def test_a_workload_is_prepared_with_what_its_own_round_can_read(field):
         ({"command": ["ping", "$(system.ports.admin)"]}, {"exec": {"command": ["ping", "5001"]}}),
     ],
 )
-def test_a_system_is_started_probed_and_stopped_as_it_says(readiness, probe):
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_system_is_started_probed_and_stopped_as_it_says(loaded, readiness, probe):
     system = {
-        "name": "db",
+        "image": "db",
         "command": ["serve"],
         "args": ["$(system.port)"],
         "port": 5000,
@@ -189,10 +190,12 @@ def test_a_system_is_started_probed_and_stopped_as_it_says(readiness, probe):
         "readiness": readiness,
         "stopTimeout": "90s",
     }
-    objects, tasks = created(benchmark(round_(), systems=[system]))
+    cache = data_cache(generator={"module": "fill"}, system=system, storage=STORAGE, fill="Eager")
+    manifest = cache if loaded else benchmark(round_(), systems=[system | {"name": "db"}])
+    objects, tasks = created(manifest, only_first_task=loaded)
     (template,) = (template for template, assignment in tasks if assignment["kind"] == "gate")
     container = main_of(template)
-    assert (container["command"], container["args"]) == (["serve"], ["5000"])
+    assert (container["image"], container["command"], container["args"]) == ("db", ["serve"], ["5000"])
     assert container["startupProbe"].items() >= probe.items()
     assert template["spec"]["terminationGracePeriodSeconds"] == 90
     assert [port["port"] for port in objects["services"][0]["spec"]["ports"]] == [5000, 5001]
