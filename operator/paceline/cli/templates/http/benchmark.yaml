@@ -42,7 +42,8 @@ spec:
     - label: browse
       txDuration: 5s
       trim: 1s  # warm-up, which is left out of the figures
-      rateControl: {type: fixed-rate, opts: {tps: 300}}
+      rateControl: {type: fixed-rate, opts: {tps: 100}}
+      maxInFlight: 8  # this small server starts a thread for each connection
       workload:
         module: paceline_sdk.http:Request
         arguments:
