@@ -92,6 +92,12 @@ def test_a_rounds_heading_has_its_controllers_whole_numbers_too_and_no_flag():
     assert "fixed-load, transactionLoad 1,200, startTps 2.5<" in page
 
 
+def test_a_whole_number_that_no_float_holds_is_shown_exactly():
+    control = {"type": "own:Pace", "opts": {"modulus": 10**399 + 1}}
+    page = result_page(result(load(), plan={"rounds": [{"label": "read", "rateControl": control}]}))
+    assert f"modulus 1{',000' * 132},001<" in page
+
+
 def test_a_curve_goes_no_further_than_its_samples():
     chart = round_charts.round_percentiles(load(rate=100))
     assert (chart.probes[0].heading, chart.probes[-1].heading) == ("p0", "p99.9")

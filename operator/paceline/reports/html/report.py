@@ -21,6 +21,7 @@ from paceline.results.wording import format_rate, format_seconds
 
 _STATISTICS = ("min", "mean", "p50", "p90", "p99", "max")
 _OUTPUTS_SHOWN = 8
+_FORMS = {int: ",", float: ",.12g"}
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _settings(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
     if isinstance(rate := plan.get("rateControl"), dict):
         options = rate.get("opts")
         numbers = options.items() if isinstance(options, dict) else ()
-        shown = [f"{name} {value:,.12g}" for name, value in numbers if type(value) in (int, float)]
+        shown = [f"{name} {value:{form}}" for name, value in numbers if (form := _FORMS.get(type(value)))]
         yield "rate", ", ".join([str(rate.get("type")), *shown])
     if not round_.command:
         yield "measured", format_span(round_.duration)
