@@ -30,20 +30,40 @@ def test_a_group_goes_one_at_a_time_oldest_first_and_holds_up_no_other(site):
     assert first["rounds"][0]["succeeded"] == 5
 
 
-def test_a_holder_that_is_killed_or_deleted_in_mid_round_frees_its_group(site):
+def slow_holder_and_waiter(site):
     site.write("work.py", NOTHING)
-    holder = site.start_run(member("holder", ENDLESS))
+    site.write("slow.py", f"import time\n{NOTHING}    def cleanup(self): time.sleep(3600)\n")
+    holder = site.start_run(member("holder", round_(module="slow", txDuration="1h", rateControl=paced(5))))
     holder.await_load()
-    theirs = {each for each in site.workers() if not site.kube or each.startswith("pod/")}
+    theirs = site.kube.pods("holder", "only") if site.kube else site.workers()
+    assert theirs
     waiter = site.start_run(member("waiter"))
     waiter.await_progress("behind run 1 of holder")
-    if site.kube:
-        site.kube.run("delete", "benchmark", "holder", "--wait=false")
-    else:
-        holder.process.kill()
+    return holder, theirs, waiter
+
+
+def test_a_holder_that_is_killed_in_mid_round_frees_its_group_when_its_workers_have_ended(local):
+    holder, theirs, waiter = slow_holder_and_waiter(local)
+    holder.process.kill()
     waiter.await_progress("preparing|round 1/1|rounds measured")
-    assert theirs and not theirs & set(site.workers())
+    assert not set(theirs) & set(local.workers())
     waiter.wait().passed()
+
+
+@pytest.mark.cluster
+def test_a_holder_that_is_deleted_in_mid_round_frees_its_group_when_its_pods_have_ended(cluster):
+    kube = cluster.kube
+    _, (pod,), waiter = slow_holder_and_waiter(cluster)
+    with kube.keeping("pod", pod):
+        kube.run("delete", "benchmark", "holder", "--wait=false")
+        waiter.wait().passed()
+        (container,) = kube.get("pod", pod)["status"]["containerStatuses"]
+
+    def first_pod_made():
+        made = (each for each in kube.list("events") if each["reason"] == "SuccessfulCreate")
+        return [each["firstTimestamp"] for each in made if "waiter-1-prepare" in each["message"]]
+
+    assert container["state"]["terminated"]["finishedAt"] <= min(eventually(first_pod_made))
 
 
 def test_locally_only_the_last_runs_of_the_history_limit_keep_their_records(local):

@@ -1,5 +1,6 @@
 """kubectl, in a namespace of a test's own."""
 
+import contextlib
 import json
 import subprocess
 
@@ -47,6 +48,17 @@ class Kube:
         query = f"--selector=paceline.dev/benchmark={benchmark}", "--field-selector=status.phase=Running"
         found = json.loads(self.run("get", "pods", *query, "-o", "json").stdout)["items"]
         return sorted(pod["metadata"]["name"] for pod in found if f"-{label}" in pod["metadata"]["name"])
+
+    @contextlib.contextmanager
+    def keeping(self, kind, name):
+        """A finalizer lets a test read what became of an object that is deleted meanwhile."""
+        ours = "paceline.dev/test"
+        self.run("patch", kind, name, "-p", json.dumps({"metadata": {"finalizers": [ours]}}))
+        try:
+            yield
+        finally:
+            without = {"metadata": {"$deleteFromPrimitiveList/finalizers": [ours]}}
+            self.run("patch", kind, name, "-p", json.dumps(without))
 
     def result(self, name):
         return json.loads(self.get("configmap", self.finished(name)["resultRecord"])["data"]["result.json"])
