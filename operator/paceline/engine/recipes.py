@@ -15,7 +15,7 @@ from paceline.engine.draft import Failure, reading_the_plan
 from paceline.engine.keys import canonical, identity_of, key_of
 from paceline.engine.programs import flatten, lookup_in
 from paceline.engine.sources import Missing, all_files
-from paceline.engine.world import World
+from paceline.engine.world import Refresh, World
 
 Recipes = Mapping[str, DataCacheSpec]
 
@@ -66,6 +66,12 @@ def read_recipe(world: World, name: str) -> DataCacheSpec:
     except Invalid as error:
         raise Failure("InvalidSpec", f"the DataCache {name} is not valid: {error}") from None
     return spec
+
+
+def read_live_recipe(world: World, name: str) -> DataCacheSpec:
+    """For a plan. A DataCache that was applied just before its Benchmark may be heard of after it."""
+    world.read(Refresh("DataCache", name))
+    return read_recipe(world, name)
 
 
 def gather(names: Iterable[str], read: Callable[[str], DataCacheSpec]) -> dict[str, DataCacheSpec]:

@@ -11,7 +11,7 @@ from paceline.api.problems import Invalid, Problem, validate
 from paceline.engine.benchmark.run import Run
 from paceline.engine.draft import Failure
 from paceline.engine.naming import digest
-from paceline.engine.recipes import Recipes, check_request, dump_recipes, gather, read_recipe
+from paceline.engine.recipes import Recipes, check_request, dump_recipes, gather, read_live_recipe
 from paceline.engine.sources import all_files
 from paceline.engine.world import ReadFiles, World
 
@@ -30,7 +30,7 @@ def freeze(run: Run) -> bool:
         spec = validate(BenchmarkSpec, world.resource.spec, "spec")
         run.status.files_hash = files_hash(world)
         spec.files = all_files(world, spec.files, spec.files_from, "spec")
-        recipes = gather((cache.recipe for cache in spec.caches), partial(read_recipe, world))
+        recipes = gather((cache.recipe for cache in spec.caches), partial(read_live_recipe, world))
         check_fit(spec, recipes)
     except Invalid as error:
         raise Failure("InvalidSpec", str(error)) from None

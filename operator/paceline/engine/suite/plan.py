@@ -10,7 +10,7 @@ from paceline.api.suite import SuiteSpec
 from paceline.engine.benchmark.plan import check_fit
 from paceline.engine.draft import Failure
 from paceline.engine.naming import digest
-from paceline.engine.recipes import dump_recipes, gather, read_recipe
+from paceline.engine.recipes import dump_recipes, gather, read_live_recipe
 from paceline.engine.sources import all_files
 from paceline.engine.suite.checks import Expanded, check_suite
 from paceline.engine.suite.run import SuitePlan, SuiteRun
@@ -36,7 +36,7 @@ def freeze(run: SuiteRun) -> bool:
             all_files(world, spec.files, spec.files_from, "spec")
             files[spec.files_from] = all_files(world, {}, spec.files_from, "spec")
         new = {cache.recipe for cache in spec.caches} - recipes.keys()
-        recipes.update(gather(sorted(new), partial(read_recipe, world)))
+        recipes.update(gather(sorted(new), partial(read_live_recipe, world)))
         check_fit(spec, recipes)
 
     try:
