@@ -583,6 +583,9 @@ spec:
                     releasedAt:
                       format: date-time
                       type: string
+                    heard:
+                      description: Whether all its workers had called in by then, so that each has a log.
+                      type: boolean
               ending:
                 description: How the run will end, once its Benchmarks have.
                 required:

@@ -829,6 +829,9 @@ spec:
                           releasedAt:
                             format: date-time
                             type: string
+                          heard:
+                            description: Whether all its workers had called in by then, so that each has a log.
+                            type: boolean
               ready:
                 description: How many entries can be cloned.
                 type: integer

@@ -1326,6 +1326,9 @@ spec:
                     releasedAt:
                       format: date-time
                       type: string
+                    heard:
+                      description: Whether all its workers had called in by then, so that each has a log.
+                      type: boolean
               clean:
                 description: The demands of the last run that completed its rounds. Shared caches read it.
                 type: array

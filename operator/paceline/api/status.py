@@ -34,6 +34,8 @@ class TaskMark(Stored):
     started_at: Instant | None = None
     stopped_at: Instant | None = None
     released_at: Instant | None = None
+    heard: bool | None = None
+    """Whether all its workers had called in by then, so that each has a log."""
 
 
 class Demand(Stored):

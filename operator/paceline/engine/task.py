@@ -10,7 +10,7 @@ from paceline.api.report import Report
 from paceline.api.status import TaskMark
 from paceline.engine.decision import Orders, TaskSpec
 from paceline.engine.draft import Draft, Failure
-from paceline.engine.world import ReadLogs, Refresh, TaskState, WorkerState
+from paceline.engine.world import ReadLogs, Refresh, TaskState, WorkerState, World
 from paceline_sdk.errors import UNANSWERED
 
 _SILENCE = 120
@@ -102,7 +102,7 @@ class Task:
         return sum(report.state == "done" for report in self.reports.values()) == self.spec.workers
 
     def release(self) -> None:
-        self.mark.released_at = self.draft.world.now
+        release_task(self.draft.world, self.mark)
 
     def log_tail(self, index: int) -> str:
         return self.draft.world.read(ReadLogs(self.spec.name, (index,), _QUOTED_BYTES)).get(index, "").strip()
@@ -131,6 +131,13 @@ class Task:
 
     def _who(self, index: int) -> str:
         return f"{self.spec.role}, worker {index}" if self.spec.workers > 1 else self.spec.role
+
+
+def release_task(world: World, mark: TaskMark) -> None:
+    if mark.released_at is None:
+        state, reports = world.tasks.get(mark.name), world.reports.get(mark.name, {})
+        mark.released_at = world.now
+        mark.heard = bool(state and 0 < len(state.workers) <= len(reports))
 
 
 def _cause_of(worker: WorkerState) -> str:

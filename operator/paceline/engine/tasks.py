@@ -6,10 +6,11 @@ from paceline.api.base import Json
 from paceline.api.status import TaskMark
 from paceline.engine.decision import CreateTask, Delete, Orders, TaskSpec
 from paceline.engine.draft import RETRY, Draft, Failure
-from paceline.engine.task import Task
+from paceline.engine.task import Task, release_task
 from paceline.engine.world import Cause, ReadLogs, ReadObstacle, Refresh, TaskState
 
 _LINGER = 5.0
+_STATUS_LAG = 40.0
 _LOG_BYTES = 256 * 1024
 _LOGGED_WORKERS = 8
 
@@ -90,7 +91,7 @@ class Tasks:
     def release(self, names: Iterable[str] | None = None) -> None:
         """Let go of these tasks, or of all."""
         for mark in self.marks if names is None else filter(None, map(self.mark, names)):
-            mark.released_at = mark.released_at or self.draft.world.now
+            release_task(self.draft.world, mark)
 
     def logged(self) -> bool:
         world = self.draft.world
@@ -116,12 +117,14 @@ class Tasks:
         return state is None or state.deleting or name in world.records or name in world.refusals
 
     def _store_logs(self, mark: TaskMark, state: TaskState) -> None:
-        # A quick worker is done before its pod's status shows it started, and only then is there a log.
-        leaving = not mark.program and not all(worker.over for worker in state.workers)
-        if leaving and not self.draft.passed((mark.released_at or 0) + _LINGER):
-            return
         failed_first = sorted(state.workers, key=lambda worker: (not worker.exit_code, worker.index))
-        indexes = tuple(worker.index for worker in failed_first[:_LOGGED_WORKERS])
+        chosen = failed_first[:_LOGGED_WORKERS]
+        # A quick worker is done before its pod's status shows it started, and only then is there a log.
+        unseen = mark.heard and any(worker.phase == "pending" for worker in chosen)
+        leaving = not mark.program and not all(worker.over for worker in state.workers)
+        if leaving and not self.draft.passed((mark.released_at or 0) + (_STATUS_LAG if unseen else _LINGER)):
+            return
+        indexes = tuple(worker.index for worker in chosen)
         logs = self.draft.world.read(ReadLogs(mark.name, indexes, _LOG_BYTES // max(len(indexes), 1)))
         files = {f"worker-{index}.log": text for index, text in logs.items()}
         self.draft.store(f"{mark.name}-log", self._log_scope, files)

@@ -1,15 +1,20 @@
+import asyncio
+
+import pytest
+
 from tests.support.manifests import benchmark, round_
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_nodes import StandInNodes
 
 
-def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkeypatch):
+@pytest.mark.parametrize("lag", [0, 30])
+def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkeypatch, lag):
     simulation, set_status = Simulation(), StandInNodes._set
     answer = simulation.server.answer
 
     def only_the_end(nodes, pod, phase, state):
         if phase != "Running":
-            set_status(nodes, pod, phase, state)
+            asyncio.get_running_loop().call_later(lag, set_status, nodes, pod, phase, state)
 
     def no_log_before_the_start(method, path, query, body):
         if path.endswith("/log") and not answer(method, path.removesuffix("/log"), {}, None)[1]["status"]:
@@ -29,3 +34,16 @@ def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkey
         if each["metadata"]["name"].endswith("-log")
     ]
     assert [list(files) for files in logs] == [["worker-0.log"]] * 2
+
+
+def test_a_cancelled_run_does_not_wait_for_the_log_of_a_worker_that_never_started():
+    simulation = Simulation()
+    simulation.nodes.start_time = lambda pod: 3600
+
+    async def story():
+        simulation.apply(benchmark(round_()))
+        await simulation.until(lambda: simulation.server.all("pods"))
+        simulation.edit("bench", cancel=1)
+        await simulation.until(lambda: simulation.status("bench")["phase"] == "Cancelled", within=10)
+
+    simulation.run(story)
