@@ -53,14 +53,15 @@ class Lease:
     async def release(self) -> None:
         """Call it only after the last action. If it fails, the Lease runs out by itself."""
         self._held_until = 0.0
-        # A renewal that was given up may still land in between.
-        for _ in range(2):
-            with contextlib.suppress(ApiError, TimeoutError):
-                async with asyncio.timeout(self._duration / 7.5):
-                    found = await self._api.get(LEASE, self._namespace, self._name)
-                    if found and _holder(found) == self._identity:
-                        await self._write(found, {"holderIdentity": ""})
-                    return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._duration / 2):  # within the pod's grace period
+                # A renewal that was given up may still land in between.
+                for _ in range(2):
+                    with contextlib.suppress(ApiError):
+                        found = await self._api.get(LEASE, self._namespace, self._name)
+                        if found and _holder(found) == self._identity:
+                            await self._write(found, {"holderIdentity": ""})
+                        return
 
     async def claim(self) -> None:
         """One try to take it or to renew it."""
