@@ -27,5 +27,5 @@ spec:
       workload:
         module: workload:Shop
         arguments: {updateShare: 0.1}
-      # A missed threshold fails the run, with exit code 1.
-      thresholds: [lookup.p90 < 1s, errorRate < 1%]
+      # A missed threshold fails the run, with exit code 1. Add your own, such as `lookup.p99 < 50ms`.
+      thresholds: [errorRate < 1%]

@@ -48,8 +48,8 @@ spec:
         module: paceline_sdk.http:Request
         arguments:
           url: http://$(systems.web.host):$(systems.web.port)/
-      # A missed threshold fails the run, with exit code 1.
-      thresholds: [p90 < 1s, errorRate < 1%]
+      # A missed threshold fails the run, with exit code 1. Add your own, such as `p99 < 50ms`.
+      thresholds: [errorRate < 1%]
     # Four requests in flight at all times.
     - label: order
       txNumber: 3000

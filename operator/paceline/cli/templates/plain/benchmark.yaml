@@ -15,8 +15,8 @@ spec:
       workload:
         module: workload:Compress
         arguments: {level: 6}
-      # A missed threshold fails the run, with exit code 1.
-      thresholds: [p90 < 1s, errorRate < 1%]
+      # A missed threshold fails the run, with exit code 1. Add your own, such as `p99 < 50ms`.
+      thresholds: [errorRate < 1%]
     # With no rateControl, each worker goes as fast as it can.
     - label: flat-out
       txNumber: 5000
