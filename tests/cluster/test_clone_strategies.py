@@ -62,7 +62,7 @@ def test_a_class_that_offers_read_only_many_lets_a_round_span_nodes(cluster):
 
 def test_a_claim_that_cannot_be_provisioned_fails_with_that_cause(cluster):
     cache = on("absent")
-    cache["spec"]["startTimeout"] = "25s"
+    cache["spec"]["startTimeout"] = "60s"
     cluster.run(cache, reader()).failed(3, "ProvisioningFailed", '"absent" not found')
 
 

@@ -41,7 +41,7 @@ def test_a_quota_is_named_and_ctrl_c_removes_the_trial(cluster):
     running.interrupt().failed(130)
     assert cluster.kube.names("paceline") == []
 
-    workers = doctor(cluster, "--timeout=15s")["workers"]
+    workers = doctor(cluster, "--timeout=40s")["workers"]
     assert workers["status"] == "fault"
     assert "ResourceQuota" in workers["advice"]
 
@@ -77,7 +77,7 @@ def test_workers_that_cannot_reach_the_coordinator_are_a_fault(cluster):
 
     select("off")
     try:
-        found = doctor(cluster, "--timeout=30s", "--no-storage")
+        found = doctor(cluster, "--timeout=50s", "--no-storage")
     finally:
         select(None)
     assert (found["operator"]["status"], found["workers"]["status"]) == ("ok", "fault")

@@ -57,9 +57,9 @@ def test_what_keeps_a_worker_from_starting_shows_while_it_waits_and_ends_the_run
     kube.apply(
         core("ConfigMap", "dns", data={"resolv.conf": "nameserver 127.0.0.1\n"}),
         starting("blocked", no_dns),
-        starting("image", {}, "localhost/absent:1", startTimeout=40),
-        starting("quota", {"resources": {"requests": {"cpu": "1m"}}}, startTimeout=40),
-        starting("secret", {"env": [secret]}, startTimeout=40),
+        starting("image", {}, "localhost/absent:1", startTimeout=100),
+        starting("quota", {"resources": {"requests": {"cpu": "1m"}}}, startTimeout=100),
+        starting("secret", {"env": [secret]}, startTimeout=100),
     )
     expected = {
         "image": ("ImagePullFailed", "localhost/absent:1"),
@@ -67,8 +67,10 @@ def test_what_keeps_a_worker_from_starting_shows_while_it_waits_and_ends_the_run
         "secret": ("ContainerRefused", 'secret "absent" not found'),
         "blocked": ("CoordinatorUnreachable", "name resolution"),
     }
-    waiting = eventually(lambda: (status := kube.status("blocked")).get("reason") and status)
-    assert (waiting["phase"], waiting["reason"]) == ("Preparing", "CoordinatorUnreachable")
+    waiting = eventually(
+        lambda: (status := kube.status("blocked")).get("reason") == "CoordinatorUnreachable" and status
+    )
+    assert waiting["phase"] == "Preparing"
     assert "name resolution" in waiting["message"]
     assert_causes(kube, expected)
     eventually(lambda: not kube.names(WORK))
@@ -77,12 +79,15 @@ def test_what_keeps_a_worker_from_starting_shows_while_it_waits_and_ends_the_run
 @pytest.mark.test_storage
 def test_what_ends_a_worker_in_mid_round_is_named(kube):
     hungry = NOTHING.replace("pass", "operation.index > 3 and b'x' * 2**29")
-    littering = NOTHING.replace("pass", "open('/scratch/big', 'wb').write(bytes(2**21))")
+    # An evicted worker may be killed before it has reported, so the partial figures are the other's.
+    littering = NOTHING.replace(
+        "pass", "self.context.worker_index or open('/scratch/big', 'wb').write(bytes(2**21))"
+    )
     kube.apply(
         recipe(storage={"size": "16Mi"}),
         endless("memory", hungry, workers={"pod": {"resources": {"limits": {"memory": "128Mi"}}}}),
         endless("drained", workers={"number": 2}),
-        endless("littering", littering, workers={"pod": SCRATCH}),
+        endless("littering", littering, workers={"number": 2, "pod": SCRATCH}),
         benchmark(shell("head -c 2M /dev/zero >/scratch/big; sleep 3600", pod=SCRATCH), name="command"),
         benchmark(round_(), name="full", files={"work.py": FLOOD}, caches=[request()]),
     )

@@ -169,6 +169,10 @@ def test_an_injected_sidecar_that_never_exits_holds_up_no_round_and_hides_no_fai
     result = kube.result("bench")
     assert (result["rounds"][0]["succeeded"], result["rounds"][1]["metrics"]) == (5, {"n": 3})
     assert (result["reason"], "exited with code 4" in result["message"]) == ("CommandFailed", True)
-    started = [each for each in kube.list("events") if each["reason"] == "Started"]
-    assert len([each for each in started if "{mesh}" in each["involvedObject"].get("fieldPath", "")]) == 4
     eventually(lambda: kube.names("jobs,pods") == ["pod/injector"])
+
+    def sidecars_started():
+        started = (each for each in kube.list("events") if each["reason"] == "Started")
+        return sum("{mesh}" in each["involvedObject"].get("fieldPath", "") for each in started)
+
+    eventually(lambda: sidecars_started() == 4)

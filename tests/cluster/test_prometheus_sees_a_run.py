@@ -30,18 +30,19 @@ def running(*command, **options):
 
 
 @pytest.fixture
-def ports(kube, tmp_path):
-    """The operator's and that of a Prometheus that scrapes it."""
+def endpoints(kube, tmp_path):
+    """Where the operator's metrics are, and the port of a Prometheus that scrapes them."""
     if not shutil.which("prometheus"):
         pytest.skip("prometheus is not installed")
-    operator, prometheus = free_ports(2)
-    job = {"job_name": "paceline", "static_configs": [{"targets": [f"127.0.0.1:{operator}"]}]}
+    proxy, prometheus = free_ports(2)
+    # Not a port-forward, which can end when a scrape is broken off.
+    path = f"/api/v1/namespaces/{NAMESPACE}/pods/{eventually(Release(kube).holder)}:8081/proxy/metrics"
+    job = {"job_name": "paceline", "static_configs": [{"targets": [f"127.0.0.1:{proxy}"]}]}
     (tmp_path / "prometheus.yml").write_text(
-        json.dumps({"scrape_configs": [job | {"scrape_interval": "2s"}]})
+        json.dumps({"scrape_configs": [job | {"scrape_interval": "2s", "metrics_path": path}]})
     )
-    forward = ("port-forward", "--address=127.0.0.1", eventually(Release(kube).holder), f"{operator}:8081")
     with (
-        running("kubectl", "-n", NAMESPACE, *forward, env=kube.environment),
+        running("kubectl", "proxy", "--address=127.0.0.1", f"--port={proxy}", env=kube.environment),
         running(
             "prometheus",
             f"--config.file={tmp_path}/prometheus.yml",
@@ -50,11 +51,11 @@ def ports(kube, tmp_path):
         ),
     ):
         eventually(lambda: (ask(prometheus, "/-/ready") or [0])[0] == 200)
-        yield operator, prometheus
+        yield (proxy, path), prometheus
 
 
-def test_every_query_of_the_dashboard_has_an_answer_and_labels_go_with_their_resource(kube, ports):
-    operator, prometheus = ports
+def test_every_query_of_the_dashboard_has_an_answer_and_labels_go_with_their_resource(kube, endpoints):
+    metrics, prometheus = endpoints
     began, ours = time.time(), f'namespace="{kube.namespace}"'
 
     def values(query):
@@ -83,11 +84,11 @@ def test_every_query_of_the_dashboard_has_an_answer_and_labels_go_with_their_res
     assert queries
     assert [query for query in queries if not values(query)] == []
 
-    exposed = ask(operator, "/metrics")[1] + "\n"
+    exposed = ask(*metrics)[1] + "\n"
     kube.tool("promtool", "check", "metrics", input=exposed)
     documented = set(re.findall(r"`(paceline_\w+)`", (ROOT / "docs" / "metrics.md").read_text()))
     names = re.findall(r"# TYPE (paceline_\w+)", exposed)
     assert {name for name in names if not name.endswith("_created")} == documented
 
     kube.run("delete", "benchmark/bench", "datacache/data")
-    eventually(lambda: kube.namespace not in ask(operator, "/metrics")[1])
+    eventually(lambda: kube.namespace not in ask(*metrics)[1])

@@ -50,7 +50,7 @@ def test_cancelling_or_deleting_in_any_phase_leaves_no_pod_and_no_clone(kube):
     assert [kube.finished(name)["reason"] for name in cancelled] == ["Cancelled"] * 6
     (entry,) = (each for each in kube.status("data", "datacache")["entries"] if each["phase"] == "Ready")
     eventually(lambda: kube.names(WORK) == [f"persistentvolumeclaim/{entry['source']['volume']}"])
-    assert not [name for name in kube.names("configmaps") if "/delete-" in name]
+    eventually(lambda: not [name for name in kube.names("configmaps") if "/delete-" in name])
 
 
 def test_no_worker_sees_the_parameters_of_a_run_that_was_edited_or_deleted_and_made_again(kube):

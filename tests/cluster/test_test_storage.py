@@ -1,6 +1,9 @@
 """The test storage behaves as a CSI driver with the upstream snapshot controller does."""
 
+import itertools
 import json
+import time
+from datetime import datetime
 from typing import Any
 
 import pytest
@@ -175,8 +178,17 @@ def test_an_impossible_clone_stays_pending_and_holds_its_snapshot(kube: Any) -> 
 
 
 def test_a_claim_that_is_deleted_right_after_a_snapshot_lingers(kube: Any) -> None:
-    kube.apply(claim("source", claim_spec("test-immediate")))
-    take_snapshot(kube, "recent", "source")
-    assert "timed out" in kube.run("delete", "pvc/source", "--timeout=5s", check=False).stderr
-    kube.run("delete", "volumesnapshot/recent")
-    eventually(lambda: kube.get("pvc", "source") is None, timeout=10)
+    def deleted_within_three_seconds() -> str | None:
+        """A busy machine may take longer over that."""
+        name = f"source-{next(numbers)}"
+        kube.apply(claim(name, claim_spec("test-immediate")), snapshot(name, name))
+        ready = ("wait", "--for=jsonpath={.status.readyToUse}=true", "--timeout=120s")
+        taken = kube.run(*ready, f"volumesnapshot/{name}", "-o", "jsonpath={.status.creationTime}").stdout
+        kube.run("delete", f"pvc/{name}", "--wait=false")
+        return name if time.time() < datetime.fromisoformat(taken).timestamp() + 3 else None
+
+    numbers = itertools.count()
+    name = eventually(deleted_within_three_seconds)
+    assert "timed out" in kube.run("delete", f"pvc/{name}", "--timeout=5s", check=False).stderr
+    kube.run("delete", f"volumesnapshot/{name}")
+    eventually(lambda: kube.get("pvc", name) is None, timeout=25)  # by itself it would take 40 s

@@ -36,6 +36,13 @@ def await_health(kube, kind, name, status, fragment):
 
 
 def assert_applying_again_changes_nothing(kube, manifests, name):
+    def busy():
+        caches = (each["status"] for each in kube.list("datacaches"))
+        statuses = [kube.status(name), *(entry for each in caches for entry in each["entries"])]
+        return any(each.get(field) for each in statuses for field in ("tasks", "demands", "users"))
+
+    # kubectl reads an object twice, and would show a status that is written in between as a difference.
+    eventually(lambda: not busy())
     before = kube.get("benchmark", name)
     for way in (["--server-side"], []):
         assert kube.run("diff", *way, "-f", "-", input=manifests).stdout == ""
@@ -64,7 +71,7 @@ def test_helm_waits_for_the_run_in_a_users_chart_fails_with_it_and_repeats_nothi
     assert (status, message.partition(":")[0]) == ("Degraded", "ThresholdFailed")
     assert verdict() == 1
 
-    helm("upgrade", "--reset-values")
+    helm("upgrade", "--set=benchmark.thresholds={failed == 0}")
     passed = kube.get("benchmark", "shop")
     assert (passed["status"]["run"], passed["status"]["phase"]) == (2, "Succeeded")
     assert (health(passed)[0], verdict()) == ("Healthy", 0)

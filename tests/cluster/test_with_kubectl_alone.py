@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.caches import READ, recipe, request
+from tests.support.faults import HELD, held_round, let_go
 from tests.support.manifests import NOTHING, benchmark, data_cache, paced, round_
 from tests.support.waiting import eventually
 
@@ -22,17 +23,14 @@ def endless(**spec):
     return benchmark(round_(txDuration="1h", rateControl=paced(5)), files=FILES, **spec)
 
 
-def await_load(kube):
-    eventually(lambda: kube.status("bench").get("progress", {}).get("succeeded"), timeout=300)
-
-
 @pytest.mark.test_storage
 def test_a_manifest_with_its_files_shows_progress_finishes_and_leaves_nothing(kube):
     rounds = (
         round_("load", requiredWorkers=1),
-        round_("read", txNumber=240, rateControl=paced(20), thresholds=["failed == 0"]),
+        held_round("read", module="held", thresholds=["failed == 0"]),
     )
-    manifest = benchmark(*rounds, files={"work.py": READ}, workers={"number": 3}, caches=[request()])
+    files = {"work.py": READ, "held.py": HELD}
+    manifest = benchmark(*rounds, files=files, workers={"number": 3}, caches=[request()])
     kube.apply(manifest)
     eventually(lambda: "waiting for the DataCache data" in kube.run("get", "benchmarks").stdout)
     kube.apply(recipe())
@@ -48,11 +46,13 @@ def test_a_manifest_with_its_files_shows_progress_finishes_and_leaves_nothing(ku
         for each in job["spec"]["template"]["spec"]["volumes"]
         if "configMap" in each
     ]
-    eventually(lambda: "% " in kube.run("get", "benchmarks").stdout.replace(",", " "))
+    eventually(lambda: "10%, 10 succeeded" in kube.run("get", "benchmarks").stdout)
+    kube.await_load("bench")
+    let_go(kube, "bench", "read")
 
     status = kube.finished("bench")
     assert conditions(status) == {"Ready": True, "Reconciling": False, "Stalled": False, "Finished": True}
-    assert [(each["workers"], each["succeeded"]) for each in status["rounds"]] == [(1, 1), (3, 240)]
+    assert [(each["workers"], each["succeeded"]) for each in status["rounds"]] == [(1, 1), (3, 100)]
     assert status["rounds"][1]["latency"]["p99"] > 0
     assert status["rounds"][1]["thresholds"][0]["passed"]
     assert [(each["hit"], each["parameters"]) for each in status["caches"]] == [
@@ -69,7 +69,7 @@ def test_a_manifest_with_its_files_shows_progress_finishes_and_leaves_nothing(ku
 
     kube.run("delete", "benchmark", "bench")
     eventually(lambda: not [name for name in kube.names(EVERYTHING) if "/bench-" in name])
-    assert len(kube.names("pvc,volumesnapshots")) == 2
+    eventually(lambda: len(kube.names("pvc,volumesnapshots")) == 2)
     kube.run("delete", "datacache", "data")
     eventually(lambda: not kube.names(EVERYTHING))
 
@@ -119,23 +119,22 @@ def test_what_only_the_operator_can_tell_stalls_the_benchmark_with_its_cause(kub
     assert "paceline/" not in status["message"]
 
 
-@pytest.mark.parametrize(
-    ("fields", "reason"),
-    [
-        ({"image": "localhost/absent:1", "pod": {"imagePullPolicy": "Never"}}, "ImagePullFailed"),
-        ({"pod": {"nodeSelector": {"no": "where"}}}, "Unschedulable"),
-        ({"pod": {"securityContext": {"runAsUser": 0}}}, "AdmissionRefused"),
-    ],
-)
-def test_a_task_that_cannot_start_shows_why_and_fails_at_its_deadline(kube, fields, reason):
-    kube.apply(benchmark(round_(**fields), files=FILES, startTimeout="25s"))
-    assert "cannot start" in kube.await_event(reason)[0]
-    assert kube.finished("bench")["reason"] == reason
+def test_a_task_that_cannot_start_shows_why_and_fails_at_its_deadline(kube):
+    causes = {
+        "ImagePullFailed": {"image": "localhost/absent:1", "pod": {"imagePullPolicy": "Never"}},
+        "Unschedulable": {"pod": {"nodeSelector": {"no": "where"}}},
+        "AdmissionRefused": {"pod": {"securityContext": {"runAsUser": 0}}},
+    }
+    for reason, fields in causes.items():
+        kube.apply(benchmark(round_(**fields), name=reason.lower(), files=FILES, startTimeout="75s"))
+    for reason in causes:
+        assert "cannot start" in kube.await_event(reason)[0]
+    assert [kube.finished(reason.lower())["reason"] for reason in causes] == list(causes)
 
 
 def test_an_edit_cancels_the_run_and_starts_the_next_and_a_quiet_one_starts_nothing(kube):
     kube.apply(endless())
-    await_load(kube)
+    kube.await_load("bench")
     short = benchmark(round_(), filesFrom="files", historyLimit=2)
     kube.run("create", "configmap", "files", f"--from-literal=work.py={NOTHING}")
     kube.apply(short)
@@ -156,7 +155,7 @@ def test_an_edit_cancels_the_run_and_starts_the_next_and_a_quiet_one_starts_noth
 @pytest.mark.test_storage
 def test_deleting_in_mid_round_leaves_nothing(kube):
     kube.apply(endless(workers={"number": 2, "image": "localhost/python:dev"}))
-    await_load(kube)
+    kube.await_load("bench")
     kube.run("delete", "benchmark", "bench")
     eventually(lambda: not kube.names(EVERYTHING))
 

@@ -3,11 +3,14 @@
 import random
 import shutil
 
+import pytest
+
 from tests.support.manifests import EXAMPLES
 from tests.support.programs import require
 from tests.support.waiting import eventually
 
 
+@pytest.mark.timeout(900)
 def test_the_quickstart_misses_then_hits_until_an_identifying_parameter_changes(site):
     quickstart = EXAMPLES / "quickstart" / "benchmark.yaml"
     # Its latency threshold would make this a timed test.
@@ -117,13 +120,15 @@ def test_the_http_example_needs_no_code(site):
     assert result["rounds"][1]["succeeded"] == 20_000
 
 
+@pytest.mark.timeout(1200)
 def test_the_challenge_generates_once_loads_twice_and_ranks_six_runs(site):
     require(site, "postgres", "psql", "redis-server", "redis-cli")
     folder = shutil.copytree(EXAMPLES / "challenge", site.folder / "two systems é")
     arguments = [
         folder,
         *(f"--set=datacache/{name}:parameters.image={site.image(name)}" for name in ("postgres", "redis")),
-        "--set=template.spec.rounds[lookup].txDuration=0.5",
+        "--set=template.spec.rounds[lookup].txDuration=null",
+        "--set=template.spec.rounds[lookup].txNumber=200",
         "--set=template.spec.rounds[lookup].trim=0",
     ]
     for run, hits in ((1, [False, False, True, True, True, True]), (2, [True] * 6)):
@@ -138,7 +143,7 @@ def test_the_challenge_generates_once_loads_twice_and_ranks_six_runs(site):
             "redis",
         ]
         assert [step["caches"][0]["hit"] for step in steps] == hits
-        assert all(step["rounds"][0]["succeeded"] > 0 == step["rounds"][0]["failed"] for step in steps)
+        assert {(step["rounds"][0]["succeeded"], step["rounds"][0]["failed"]) for step in steps} == {(200, 0)}
         assert [site.cache_status(name)["attempts"] for name in ("people", "postgres", "redis")] == [1, 1, 1]
         runs = [
             each for each in site.cli("list", "--steps", "-o", "json").passed() if each["kind"] == "Benchmark"

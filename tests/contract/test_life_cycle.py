@@ -89,7 +89,7 @@ def test_a_worker_that_is_killed_before_the_barrier_fails_the_run_unmeasured(sit
     running = site.start_run(benchmark(round_(requiredWorkers=2)))
     running.await_progress("1/2 workers ready")
     if site.kube:
-        site.kube.run("delete", "pod", site.kube.pods("bench", "only")[0], "--force")
+        site.kube.run("delete", "pod", eventually(lambda: site.kube.pods("bench", "only"))[0], "--force")
     else:
         os.kill(site.workers()[-1], signal.SIGKILL)
     result = running.wait().failed(3).json

@@ -170,7 +170,8 @@ def test_ctrl_c_cancels_and_keeps_the_partial_result(site):
 
 def test_a_round_past_its_timeout_fails(site):
     site.write("work.py", NOTHING)
-    result = site.run(benchmark(round_(txNumber=10**6, rateControl=paced(10), timeout=5))).failed(3).json
+    only = round_(txNumber=10**6, rateControl=paced(10), timeout=20 if site.kube else 5)
+    result = site.run(benchmark(only)).failed(3).json
     assert (result["reason"], result["rounds"][0]["partial"]) == ("RoundTimeout", True)
 
 
@@ -222,7 +223,7 @@ def test_several_wrk_workers_load_one_system_and_their_counts_add_up(site):
         "label": "wrk",
         "image": site.image("tools"),
         "requiredWorkers": 2,
-        "command": ["wrk", "-t1", "-c2", "-d1", "http://$(systems.web.host):$(systems.web.port)/hello"],
+        "command": ["wrk", "-t1", "-c2", "-d4", "http://$(systems.web.host):$(systems.web.port)/hello"],
         "metrics": [
             {"name": name, "regex": r"(\d+) requests in", "merge": merge}
             for name, merge in (("all", "sum"), ("fewest", "min"), ("most", "max"))

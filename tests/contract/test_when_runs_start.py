@@ -18,7 +18,7 @@ def test_a_group_goes_one_at_a_time_oldest_first_and_holds_up_no_other(site):
     site.write("work.py", NOTHING)
     holder = site.start_run(member("holder", ENDLESS))
     holder.await_load()
-    older = site.start_run(member("z-older", round_(txDuration=1, rateControl=paced(5))))
+    older = site.start_run(member("z-older", round_(txNumber=5, rateControl=paced(5))))
     older.await_progress("waiting for the group database, behind run 1 of holder")
     younger = site.start_run(member("a-younger"))
     younger.await_progress("behind run 1 of z-older")
@@ -35,8 +35,7 @@ def slow_holder_and_waiter(site):
     site.write("slow.py", f"import time\n{NOTHING}    def cleanup(self): time.sleep(3600)\n")
     holder = site.start_run(member("holder", round_(module="slow", txDuration="1h", rateControl=paced(5))))
     holder.await_load()
-    theirs = site.kube.pods("holder", "only") if site.kube else site.workers()
-    assert theirs
+    theirs = eventually(lambda: site.kube.pods("holder", "only") if site.kube else site.workers())
     waiter = site.start_run(member("waiter"))
     waiter.await_progress("behind run 1 of holder")
     return holder, theirs, waiter

@@ -14,7 +14,7 @@ from tests.support.programs import require
 
 README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
 # Whether these pass depends on the machine's speed, so their tests read the verdict instead.
-_TIMED = ("--max-regression", "make demo")
+_TIMED = ("--max-regression", "make demo", "run examples/pgbench")
 
 
 def masked(text):
@@ -122,7 +122,7 @@ def test_two_settings_of_postgresql_are_compared_on_data_that_is_loaded_once(loc
         each for each in blocks(ROOT / "docs/caching.md") if each.section == "Two settings on the same data"
     ]
     assert_the_gate_was_evaluated(follow(shown, local.folder, with_the_cli(local.environment)), "tps=10%")
-    (base,), (new,) = (
-        json.loads((local.folder / name).read_text())["caches"] for name in ("base.json", "new.json")
-    )
+    results = [json.loads((local.folder / name).read_text()) for name in ("base.json", "new.json")]
+    assert {each["reason"] for each in results} <= {"Passed", "ThresholdFailed"}
+    (base,), (new,) = (each["caches"] for each in results)
     assert (base["hit"], new["hit"], new["key"]) == (False, True, base["key"])

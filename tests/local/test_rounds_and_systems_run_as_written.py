@@ -41,7 +41,7 @@ def test_a_system_is_initialized_and_started_as_its_local_user_if_the_cli_is_roo
 
 
 def test_a_round_starts_only_the_operations_that_are_due_within_tx_duration(local):
-    only = round_(txDuration="500ms", rateControl=paced(2))
+    only = round_(txDuration="4s", rateControl=paced(0.25))
     (measured,) = local.run(benchmark(only, files={"work.py": NOTHING})).passed()["rounds"]
     assert measured["succeeded"] == 1
 

@@ -87,7 +87,7 @@ def test_each_round_has_what_each_system_used_in_it(local):
             while True:
                 with server.accept()[0] as peer:
                     if peer.recv(1):
-                        until = time.process_time() + 0.6
+                        until = time.process_time() + 2.4
                         while time.process_time() < until:
                             sum(range(10000))
     """)
@@ -105,7 +105,7 @@ def test_each_round_has_what_each_system_used_in_it(local):
     big, busy = first["systemFigures"]
     assert (big["name"], busy["name"]) == ("big", "busy")
     assert big["peakMemory"] > 80 * MIB > busy["peakMemory"]
-    assert 0.3 < busy["meanCores"] * first["duration"] < 0.8
+    assert 1.2 < busy["meanCores"] * first["duration"] < 3.2
     assert big["meanCores"] < 0.05
     assert all(0 < each["at"] <= first["duration"] for each in busy["timeline"])
     assert second["systemFigures"][1]["meanCores"] < 0.05

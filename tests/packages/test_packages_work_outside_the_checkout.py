@@ -43,9 +43,9 @@ def test_an_installation_starts_runs_and_reports_a_project(installed, source, tm
     assert where.startswith(str(installation.python.parents[1]))
 
     installation.paceline(tmp_path, "init", "shop")
-    shorter = "--set=rounds[steady].txDuration=0.2", "--set=rounds[steady].trim=0"
-    counted = "--set=rounds[steady].thresholds=[failed == 0]", "--set=rounds[flat-out].txNumber=50"
-    run = installation.paceline(tmp_path, "run", "shop/benchmark.yaml", "-o", "json", *shorter, *counted)
+    shorter = [f"--set=rounds[steady].{each}" for each in ("txDuration=null", "txNumber=50", "trim=0")]
+    shorter.append("--set=rounds[flat-out].txNumber=50")
+    run = installation.paceline(tmp_path, "run", "shop/benchmark.yaml", "-o", "json", *shorter)
     result = json.loads(run.stdout)
     assert (result["phase"], result["rounds"][1]["succeeded"]) == ("Succeeded", 50)
     installation.paceline(tmp_path, "report", "shop")

@@ -64,7 +64,10 @@ class Kube:
         return json.loads(self.get("configmap", self.finished(name)["resultRecord"])["data"]["result.json"])
 
     def await_load(self, name):
+        """Also until `pods` has them all: workers report their load before the kubelet reports them."""
         eventually(lambda: self.status(name).get("progress", {}).get("succeeded"), timeout=300)
+        query = f"--selector=paceline.dev/benchmark={name}", "--field-selector=status.phase=Pending"
+        eventually(lambda: not self.run("get", "pods", *query, "-o", "name").stdout)
 
     def await_progress(self, name, text):
         eventually(lambda: text in self.status(name).get("progress", {}).get("summary", ""), timeout=300)

@@ -78,7 +78,12 @@ def prometheus(tmp_path_factory):
     (folder / "web.yml").write_text(json.dumps(web))
     command = "prometheus --config.file=config.yml --web.config.file=web.yml --storage.tsdb.path=data"
     command += " --web.listen-address=127.0.0.1:0 --web.external-url=https://127.0.0.1/prom"
-    with serving(lambda _: (200, EXPOSED.encode())) as target, pytest.MonkeyPatch.context() as patch:
+
+    def expose(_):
+        """With timestamps, a scrape that times out makes no series stale."""
+        return 200, EXPOSED.replace("\n", f" {int(time.time() * 1000)}\n").encode()
+
+    with serving(expose) as target, pytest.MonkeyPatch.context() as patch:
         scrape = {"job_name": "test", "scrape_interval": "200ms", "static_configs": [{"targets": [target]}]}
         (folder / "config.yml").write_text(json.dumps({"scrape_configs": [scrape]}))
         with (folder / "log").open("w") as log:

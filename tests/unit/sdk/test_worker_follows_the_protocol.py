@@ -122,10 +122,10 @@ def test_sigterm_reports_what_was_measured_as_terminated(stand_in):
 
 
 @pytest.mark.parametrize(
-    ("status", "words"), [(503, "has not answered for 2 s"), (403, "turned this worker")]
+    ("status", "silence", "words"), [(503, 2, "has not answered for 2 s"), (403, 60, "turned this worker")]
 )
-def test_a_worker_that_is_cut_off_stops_its_load(stand_in, status, words):
-    stand_in.start_round(workload(submit="print('sent')"), ENDLESS, silence=2).wait_for_log("sent")
+def test_a_worker_that_is_cut_off_stops_its_load(stand_in, status, silence, words):
+    stand_in.start_round(workload(submit="print('sent')"), ENDLESS, silence=silence).wait_for_log("sent")
     stand_in.refuse = lambda path, report: status
     assert stand_in.outcome() == (1, None)
     assert words in stand_in.log
