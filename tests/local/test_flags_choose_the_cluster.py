@@ -139,6 +139,29 @@ def test_only_a_suite_with_a_schedule_is_stored_before_its_run_is_asked_for(sche
     assert len(stored) == writes
 
 
+def test_a_run_of_a_scheduled_suite_is_asked_for_only_once_the_operator_has_seen_the_suite():
+    """It takes the first runId that it sees for the one that the suite came with."""
+    manifest = suite(COMMAND, schedule="@daily")
+    meta = manifest["metadata"] | {"uid": "uid", "namespace": "team", "generation": 1, "resourceVersion": "1"}
+
+    class StandInApi:
+        reads, reads_before_the_write, spec = 0, None, manifest["spec"]
+
+        async def get(self, *_):
+            self.reads += 1
+            seen = {"observedGeneration": 1, "run": 1, "specHash": suite_hash(self.spec)}
+            status = seen if self.reads > 3 else {"observedGeneration": -1}
+            return manifest | {"metadata": meta, "spec": self.spec, "status": status}
+
+        async def json(self, _method, _path, body):
+            self.reads_before_the_write, self.spec = self.reads, body["spec"]
+            return await self.get()
+
+    api = StandInApi()
+    asyncio.run(site.ClusterSite(api, "team").start(manifest))
+    assert api.reads_before_the_write > 3
+
+
 def test_in_a_pod_its_own_cluster_and_namespace_are_used_but_never_for_an_unknown_context(
     monkeypatch, tmp_path
 ):

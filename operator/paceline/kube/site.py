@@ -35,9 +35,11 @@ class ClusterSite:
     async def start(self, manifest: Json, parameters: Files | None = None) -> int:
         spec = manifest["spec"] | {"runId": f"cli-{secrets.token_hex(6)}"}
         body = manifest | {"spec": spec}
-        if spec.get("schedule") and not await self.get("BenchmarkSuite", manifest["metadata"]["name"]):
+        if spec.get("schedule"):
             # The first runId that the operator sees on a scheduled suite starts nothing.
-            await self._await_status(as_resource(await self._replace(manifest)), lambda _: True)
+            found = await self.get("BenchmarkSuite", manifest["metadata"]["name"])
+            if not found or found.status.get("observedGeneration", -1) < 0:
+                await self._await_status(found or as_resource(await self._replace(manifest)), lambda _: True)
         stored = await (self._replace_with(body, parameters) if parameters else self._replace(body))
         ours = _HASHES[stored["kind"]](stored["spec"])
         started = await self._await_status(as_resource(stored), lambda status: status.get("specHash") == ours)
