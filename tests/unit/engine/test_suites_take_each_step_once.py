@@ -142,6 +142,24 @@ def test_a_step_that_is_meddled_with_fails_its_variant_and_the_rest_go_on(reason
     assert status(simulation)["reason"] == "VariantFailed"
 
 
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [({"parameters": {"rows": 2}}, "DataChanged"), ({"retention": {"maxEntries": 2}}, None)],
+)
+def test_a_setting_that_leaves_the_key_alone_is_not_changed_between_steps_unnoticed(change, reason):
+    simulation, slow = Simulation(), round_(arguments={"seconds": 30})
+    spec = FILES["spec"] | {"nonIdentifying": ["rows"]}
+
+    async def story():
+        simulation.apply(FILES | {"spec": spec})
+        simulation.apply(suite(slow, template={"caches": [{"name": "files"}]}, matrix={"v": [1, 2]}))
+        await simulation.until(simulation.started)
+        simulation.apply(FILES | {"spec": spec | change})
+
+    simulation.run(story)
+    assert [step.get("reason") for step in status(simulation)["steps"]] == [None, reason]
+
+
 def test_an_edit_replaces_the_run_a_quiet_one_does_not_and_old_runs_go():
     simulation = Simulation()
 

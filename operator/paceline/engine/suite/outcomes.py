@@ -3,13 +3,13 @@
 import json
 
 from paceline.api import records
-from paceline.api.benchmark import BenchmarkSpec
-from paceline.api.problems import validate
+from paceline.api.base import Json
+from paceline.api.datacache import DataCacheSpec
 from paceline.api.records import RunResult
 from paceline.api.standings import Step
 from paceline.api.status import BenchmarkStatus
-from paceline.engine.benchmark.caches import wanted_by
-from paceline.engine.draft import reading_the_plan
+from paceline.engine.naming import child_name
+from paceline.engine.recipes import Recipes, load_recipes
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.world import ReadRecord, Resource
 from paceline.results.metrics import figure
@@ -29,22 +29,25 @@ def judge(run: SuiteRun, step: Step, benchmark: Resource, status: BenchmarkStatu
     )
     if reason not in ("Passed", "ThresholdFailed") and not overloaded:
         return run.close(step, "Failed", reason, message)
-    if files is None:
-        return run.close(step, "Failed", "RecordLost", f"the result of {benchmark.name} was deleted")
+    plan = run.world.read(ReadRecord(child_name(benchmark, status.run, "plan"), benchmark.uid))
+    if files is None or plan is None:
+        return run.close(step, "Failed", "RecordLost", f"a record of {benchmark.name} was deleted")
     result = RunResult.model_validate(json.loads(files[records.RESULT]))
-    if changed := _other_data(run, step, result):
-        problem = f"the DataCache {changed} was changed in mid-suite, so its data is not the others'"
+    if changed := _edited_cache(run, load_recipes(plan[records.RECIPES])):
+        problem = f"the DataCache {changed} was changed in mid-suite, so this step is not like the others"
         return run.close(step, "Failed", "DataChanged", problem)
     if run.spec.search:
         return _judge_setting(run, step, result)
     return _judge_figure(run, step, result)
 
 
-def _other_data(run: SuiteRun, step: Step, result: RunResult) -> str | None:
-    with reading_the_plan():
-        spec = validate(BenchmarkSpec, run.body_of(step.variant, step.setting))
-    wanted = wanted_by(spec, run.recipes, result.worker_parameters or {})
-    return next((cache.data_cache for cache in result.caches if cache.key != wanted[cache.name].key), None)
+def _edited_cache(run: SuiteRun, used: Recipes) -> str | None:
+    """Keys alone would miss a setting that is measured but does not identify the data."""
+
+    def effect(spec: DataCacheSpec | None) -> Json | None:
+        return spec.model_dump(exclude={"retention", "fill"}) if spec else None
+
+    return next((name for name, spec in used.items() if effect(spec) != effect(run.recipes.get(name))), None)
 
 
 def _judge_setting(run: SuiteRun, step: Step, result: RunResult) -> None:
