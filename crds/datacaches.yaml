@@ -830,8 +830,11 @@ spec:
                             format: date-time
                             type: string
                           heard:
-                            description: Whether all its workers had called in by then, so that each has a log.
-                            type: boolean
+                            description: Up to 8 workers that had called in by then, failed ones first. Their logs
+                              are kept.
+                            type: array
+                            items:
+                              type: integer
               ready:
                 description: How many entries can be cloned.
                 type: integer

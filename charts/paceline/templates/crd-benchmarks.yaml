@@ -1327,8 +1327,11 @@ spec:
                       format: date-time
                       type: string
                     heard:
-                      description: Whether all its workers had called in by then, so that each has a log.
-                      type: boolean
+                      description: Up to 8 workers that had called in by then, failed ones first. Their logs are
+                        kept.
+                      type: array
+                      items:
+                        type: integer
               clean:
                 description: The demands of the last run that completed its rounds. Shared caches read it.
                 type: array

@@ -34,8 +34,8 @@ class TaskMark(Stored):
     started_at: Instant | None = None
     stopped_at: Instant | None = None
     released_at: Instant | None = None
-    heard: bool | None = None
-    """Whether all its workers had called in by then, so that each has a log."""
+    heard: list[int] | None = None
+    """Up to 8 workers that had called in by then, failed ones first. Their logs are kept."""
 
 
 class Demand(Stored):

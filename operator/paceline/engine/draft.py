@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from paceline.api.problems import Invalid, Problem
 from paceline.api.status import Outcome, Status
 from paceline.engine.decision import Action, Announce, Decision, Delete, Orders, WriteRecord
-from paceline.engine.world import Files, ReadRecord, World
+from paceline.engine.world import Files, ReadRecord, Refresh, World
 
 _MESSAGE_LENGTH = 4000
 _RESEND_TIME = 30.0
@@ -62,6 +62,12 @@ class Draft:
     def overdue(self, deadline: float) -> bool:
         """Like `passed`, but workers first get time to resend what a restarted coordinator has lost."""
         return self.passed(max(deadline, self.world.platform.up_since + _RESEND_TIME))
+
+    def task_overdue(self, task: str, deadline: float) -> bool:
+        """Judged by a live read, since a stalled watch may hide that the task was in time."""
+        if overdue := self.overdue(deadline):
+            self.world.read(Refresh("task", task))
+        return overdue
 
     def record(self, name: str) -> Files | None:
         if name not in self.world.records:

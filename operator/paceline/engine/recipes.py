@@ -69,7 +69,7 @@ def read_recipe(world: World, name: str) -> DataCacheSpec:
 
 
 def read_live_recipe(world: World, name: str) -> DataCacheSpec:
-    """For a plan. A DataCache that was applied just before its Benchmark may be heard of after it."""
+    """A DataCache that was applied just before what asks for its data may be heard of after it."""
     world.read(Refresh("DataCache", name))
     return read_recipe(world, name)
 

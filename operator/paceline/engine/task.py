@@ -13,6 +13,9 @@ from paceline.engine.draft import Draft, Failure
 from paceline.engine.world import ReadLogs, Refresh, TaskState, WorkerState, World
 from paceline_sdk.errors import UNANSWERED
 
+LOGGED_WORKERS = 8
+# The longest wait for a pod's status to show that a worker which has called in has started.
+STATUS_LAG = 40.0
 _SILENCE = 120
 _LEAD_PER_WORKER = 0.002
 _QUOTED_BYTES = 1500
@@ -135,9 +138,9 @@ class Task:
 
 def release_task(world: World, mark: TaskMark) -> None:
     if mark.released_at is None:
-        state, reports = world.tasks.get(mark.name), world.reports.get(mark.name, {})
-        mark.released_at = world.now
-        mark.heard = bool(state and 0 < len(state.workers) <= len(reports))
+        reports = {} if mark.program else world.reports.get(mark.name, {})
+        failed_first = sorted(reports, key=lambda index: (reports[index].state != "failed", index))
+        mark.released_at, mark.heard = world.now, failed_first[:LOGGED_WORKERS] or None
 
 
 def _cause_of(worker: WorkerState) -> str:

@@ -6,13 +6,11 @@ from paceline.api.base import Json
 from paceline.api.status import TaskMark
 from paceline.engine.decision import CreateTask, Delete, Orders, TaskSpec
 from paceline.engine.draft import RETRY, Draft, Failure
-from paceline.engine.task import Task, release_task
+from paceline.engine.task import LOGGED_WORKERS, STATUS_LAG, Task, release_task
 from paceline.engine.world import Cause, ReadLogs, ReadObstacle, Refresh, TaskState
 
 _LINGER = 5.0
-_STATUS_LAG = 40.0
 _LOG_BYTES = 256 * 1024
-_LOGGED_WORKERS = 8
 
 
 class Tasks:
@@ -83,9 +81,9 @@ class Tasks:
         self.draft.wake_in(RETRY)
         if obstacle:
             self.obstacle = Cause(obstacle.reason, f"{spec.role} cannot start: {obstacle.message}"[:2000])
-            if obstacle.final or self.draft.overdue(mark.since + timeout):
+            if obstacle.final or self.draft.task_overdue(spec.name, mark.since + timeout):
                 raise Failure(self.obstacle.reason, self.obstacle.message)
-        elif self.draft.overdue(mark.since + timeout):
+        elif self.draft.task_overdue(spec.name, mark.since + timeout):
             raise Failure("StartTimeout", f"{spec.role} exceeded the startTimeout of {timeout:g}s{state}")
 
     def release(self, names: Iterable[str] | None = None) -> None:
@@ -117,13 +115,17 @@ class Tasks:
         return state is None or state.deleting or name in world.records or name in world.refusals
 
     def _store_logs(self, mark: TaskMark, state: TaskState) -> None:
-        failed_first = sorted(state.workers, key=lambda worker: (not worker.exit_code, worker.index))
-        chosen = failed_first[:_LOGGED_WORKERS]
+        heard = mark.heard or []
+        chosen = sorted(
+            state.workers, key=lambda worker: (not worker.exit_code, worker.index not in heard, worker.index)
+        )[:LOGGED_WORKERS]
         # A quick worker is done before its pod's status shows it started, and only then is there a log.
-        unseen = mark.heard and any(worker.phase == "pending" for worker in chosen)
+        unseen = any(worker.phase == "pending" and worker.index in heard for worker in chosen)
         leaving = not mark.program and not all(worker.over for worker in state.workers)
-        if leaving and not self.draft.passed((mark.released_at or 0) + (_STATUS_LAG if unseen else _LINGER)):
+        if leaving and not self.draft.passed((mark.released_at or 0) + (STATUS_LAG if unseen else _LINGER)):
             return
+        if unseen:
+            self.draft.world.read(Refresh("task", mark.name))
         indexes = tuple(worker.index for worker in chosen)
         logs = self.draft.world.read(ReadLogs(mark.name, indexes, _LOG_BYTES // max(len(indexes), 1)))
         files = {f"worker-{index}.log": text for index, text in logs.items()}

@@ -56,6 +56,8 @@ class WorkerState:
     cause: str = ""
     ready: bool = False
     digest: str | None = None
+    longest_run: float | None = None
+    """An ended program ran for no longer than this, where the backend may hear of its end late."""
 
     @property
     def over(self) -> bool:
@@ -105,6 +107,8 @@ class Platform:
     progress_interval: float
     fill_patience: float
     """How long a fill goes on with nobody waiting, as between a run and the one that replaces it."""
+    end_lag: float = 0.0
+    """How long it takes, as a rule, until the end of a process shows in its task's state."""
     up_since: float = 0.0
     """When the coordinator started. Before that, workers could not report."""
     cache_cap: int | None = None

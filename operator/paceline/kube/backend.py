@@ -46,6 +46,7 @@ class KubeBackend:
             barrier_lead=0.15,
             progress_interval=2.0,
             fill_patience=20.0,
+            end_lag=5.0,
             up_since=time.time(),
             cache_cap=settings.cache_cap,
             worker_budget=settings.worker_budget,

@@ -81,7 +81,9 @@ def worker_state(pod: Json) -> WorkerState:
     if end:
         reason = "" if end.get("reason") in ("Error", "Completed") else end.get("reason", "")
         cause = ": ".join(filter(None, (reason, reason and end.get("message"))))
-        return WorkerState(index, uid, "ended", end["exitCode"], cause, digest=digest)
+        return WorkerState(
+            index, uid, "ended", end["exitCode"], cause, digest=digest, longest_run=_since(gate, end)
+        )
     if "running" in main["state"]:
         return WorkerState(index, uid, "running", ready=bool(main.get("started")), digest=digest)
     return WorkerState(index, uid, "pending")
@@ -114,6 +116,14 @@ def _why_deleted(pod: Json) -> str:
     if is_stranded(pod):
         return f"its node, {pod['spec'].get('nodeName')}, is unreachable or has a NoExecute taint"
     return str(_disruption(pod).get("message") or "its pod was deleted")
+
+
+def _since(gate: Json | None, end: Json) -> float | None:
+    """Both times are the node's own, cut to whole seconds."""
+    if not (gate and gate.get("finishedAt") and end.get("finishedAt")):
+        return None
+    opened, ended = (datetime.fromisoformat(each["finishedAt"]) for each in (gate, end))
+    return (ended - opened).total_seconds() + 1 if ended >= opened else None
 
 
 def _is_settling(pod: Json) -> bool:

@@ -31,7 +31,12 @@ class LocalBackend:
         self.coordinator = ""
         self.committed = asyncio.Event()
         self.platform = Platform(
-            barrier_lead=0.02, progress_interval=1.0, fill_patience=0, agent=agent.id, site="local"
+            barrier_lead=0.02,
+            progress_interval=1.0,
+            fill_patience=0,
+            end_lag=0.25,
+            agent=agent.id,
+            site="local",
         )
         self._home = home
         self._agent = agent

@@ -78,6 +78,9 @@ class Loop:
                 answers[unread.read] = await self._backend.read(world.resource, unread.read)
                 if isinstance(unread.read, Refresh):
                     observed = await self._backend.observe(ref)
+                    # What was read for one spec may be older than the next.
+                    if observed and _edition(observed) != _edition(world):
+                        answers = {}
                 continue
             if decision.orders or decision.actions or world.tasks:
                 # Records never change, so a busy resource need not read them again.
@@ -112,3 +115,7 @@ class Loop:
                 again_in = None if again_in is None else max(0, again_in - rest)
                 asyncio.get_running_loop().call_later(rest, self._queue.done, ref, again_in)
             await asyncio.sleep(0)
+
+
+def _edition(world: World) -> tuple[str, int]:
+    return world.resource.uid, world.resource.generation

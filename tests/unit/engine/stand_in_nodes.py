@@ -2,15 +2,26 @@
 
 import asyncio
 import json
+from datetime import UTC, datetime
+from functools import partial
 
 from paceline.api.report import Report
 from paceline.coordinator.mailbox import Caller, Ref, Refused
 from paceline.kube.ownership import SYSTEM
-from paceline.kube.pod_template import INDEX, MAIN
+from paceline.kube.pod_template import GATE, INDEX, MAIN
 from tests.unit.engine.calls import get_assignment, post_report
 from tests.unit.engine.stand_in_api_server import controller_uid, ended
 from tests.unit.engine.virtual_time import Clock
 from tests.unit.results.sample_measurements import measurement
+
+
+def _terminated(code):
+    return {
+        "terminated": {
+            "exitCode": code,
+            "finishedAt": datetime.fromtimestamp(int(Clock.time()), UTC).isoformat(),
+        }
+    }
 
 
 class StandInNodes:
@@ -21,6 +32,9 @@ class StandInNodes:
         self._processes = {}
         self.start_time = lambda pod: 0
         """How much longer this pod takes to start."""
+        self.status_lag = lambda pod: 0
+        """How much later the kubelet tells of this pod's changes."""
+        self._gates = {}
         self._server.watchers.append(self._react)
 
     def kill(self, pod):
@@ -92,8 +106,15 @@ class StandInNodes:
             self._processes[pod["metadata"]["uid"]] = self._simulation.spawn(self._live(job, pod, index))
 
     def _set(self, pod, phase, state):
-        main = {"name": MAIN, "state": state, "started": True}
-        self._server.update("pods", pod, status={"phase": phase, "containerStatuses": [main]})
+        main = {"name": MAIN, "state": state, "started": True, "imageID": "image@sha256:1"}
+        status = {"phase": phase, "containerStatuses": [main]}
+        if opened := self._gates.get(pod["metadata"]["uid"]):
+            status["initContainerStatuses"] = [{"name": GATE, "state": opened}]
+        tell = partial(self._server.update, "pods", pod, status=status)
+        if lag := self.status_lag(pod):
+            asyncio.get_running_loop().call_later(lag, tell)
+        else:
+            tell()
 
     def _end(self, pod, code):
         if process := self._processes.pop(pod["metadata"]["uid"], None):
@@ -101,7 +122,7 @@ class StandInNodes:
         self._promises.left(pod)
         live = self._server.current("pods", pod)
         if live and not ended(live):
-            self._set(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}})
+            self._set(pod, "Failed" if code else "Succeeded", _terminated(code))
 
     async def _live(self, job, pod, index):
         meta, (owner,) = job["metadata"], job["metadata"]["ownerReferences"]
@@ -129,7 +150,10 @@ class StandInNodes:
             await asyncio.sleep(answer["startAt"] - Clock.time())
             self._promises.measured(job, pod, assignment)
         if kind == "gate":
+            self._gates[caller.uid] = _terminated(0)
             self._set(pod, "Running", {"running": {}})
+            for part in ("first half", "second half") if assignment["context"].get("path") else ():
+                self._promises.write(pod, part)
             return await (asyncio.Event().wait() if SYSTEM in job["metadata"]["labels"] else asyncio.sleep(1))
         if kind == "round":
             result = await self._measure(caller, assignment)
@@ -152,7 +176,10 @@ class StandInNodes:
         return await self._report(caller, ("stored",), state="done", result=result)
 
     async def _measure(self, caller, assignment):
-        """A round takes `seconds` from its arguments, or 1. Each operation takes `milliseconds`, or 1."""
+        """A round takes `seconds` from its arguments, or 1. Each operation takes `milliseconds`, or 1.
+
+        Besides its share, each worker has as many operations as `failing` says that fail.
+        """
         arguments = assignment["round"]["arguments"]
         share = range(caller.index, assignment["round"]["txNumber"], assignment["total"])
         try:
@@ -161,7 +188,7 @@ class StandInNodes:
             share = share[: len(share) // 2]
         except TimeoutError:
             pass
-        return measurement([arguments.get("milliseconds", 1)] * len(share))
+        return measurement([arguments.get("milliseconds", 1)] * len(share), arguments.get("failing", 0))
 
     async def _report(self, caller, until, **fields):
         answer = {"order": None}

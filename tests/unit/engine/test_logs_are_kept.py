@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from tests.support.manifests import benchmark, round_
@@ -7,14 +5,19 @@ from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_nodes import StandInNodes
 
 
+def logs(simulation):
+    records = simulation.server.all("configmaps")
+    return [list(each["data"]) for each in records if each["metadata"]["name"].endswith("-log")]
+
+
 @pytest.mark.parametrize("lag", [0, 30])
 def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkeypatch, lag):
     simulation, set_status = Simulation(), StandInNodes._set
-    answer = simulation.server.answer
+    answer, simulation.nodes.status_lag = simulation.server.answer, lambda pod: lag
 
     def only_the_end(nodes, pod, phase, state):
         if phase != "Running":
-            asyncio.get_running_loop().call_later(lag, set_status, nodes, pod, phase, state)
+            set_status(nodes, pod, phase, state)
 
     def no_log_before_the_start(method, path, query, body):
         if path.endswith("/log") and not answer(method, path.removesuffix("/log"), {}, None)[1]["status"]:
@@ -28,12 +31,26 @@ def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkey
         simulation.apply(benchmark(round_()))
 
     simulation.run(story)
-    logs = [
-        each["data"]
-        for each in simulation.server.all("configmaps")
-        if each["metadata"]["name"].endswith("-log")
-    ]
-    assert [list(files) for files in logs] == [["worker-0.log"]] * 2
+    assert logs(simulation) == [["worker-0.log"]] * 2
+
+
+def test_the_log_of_a_worker_that_reports_a_failure_is_kept_before_its_pod_shows_that(monkeypatch):
+    simulation, work = Simulation(), StandInNodes._work
+
+    async def the_last_fails(nodes, job, pod, caller):
+        if caller.index < 11:
+            return await work(nodes, job, pod, caller)
+        error = {"reason": "WorkloadFailed", "message": "no connection"}
+        return await nodes._report(caller, ("stored",), state="failed", error=error)
+
+    monkeypatch.setattr(StandInNodes, "_work", the_last_fails)
+    simulation.nodes.status_lag = lambda pod: 30
+
+    async def story():
+        simulation.apply(benchmark(round_(txNumber=12, requiredWorkers=12)))
+
+    simulation.run(story)
+    assert (len(logs(simulation)[-1]), "worker-11.log" in logs(simulation)[-1]) == (8, True)
 
 
 def test_a_cancelled_run_does_not_wait_for_the_log_of_a_worker_that_never_started():

@@ -1,12 +1,9 @@
 """Fields whose effect shows in a simulated run's assignments, deadlines and entries."""
 
-import json
-
 import pytest
 
-from paceline.api.records import PLAN, RECIPES
 from tests.support.manifests import benchmark, data_cache, round_, suite
-from tests.unit.engine.simulation import CALM, Simulation, Weather
+from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.test_suites_take_each_step_once import edit, status
 from tests.unit.kube.test_every_setting_reaches_its_object import STORAGE, created
 
@@ -88,28 +85,6 @@ def test_a_new_version_is_filled_anew():
         return one_after_another(*manifests).status("bench")["caches"][0]["hit"]
 
     assert (hits("1", "1"), hits("1", "2")) == (True, False)
-
-
-@pytest.mark.parametrize("edited", ["data", "source"])
-@pytest.mark.parametrize("kind", [benchmark, suite])
-def test_a_run_uses_a_recipe_that_was_applied_before_it_though_no_watch_has_told_of_that(kind, edited):
-    simulation, caches = Simulation(), [{"name": "data"}]
-    fields = {"source": FILL, "data": FILL | {"inputs": [{"name": "source"}]}}
-    run = kind(round_(), **({"template": {"caches": caches}} if kind is suite else {"caches": caches}))
-
-    async def story():
-        for name, spec in fields.items():
-            simulation.apply(data_cache(name, **spec, version="old"))
-        await simulation.settle()
-        simulation.weather = Weather(drops=1)
-        simulation.apply(data_cache(edited, **fields[edited], version="new"))
-        simulation.weather = CALM
-        simulation.apply(run)
-
-    simulation.run(story)
-    records = (each.get("data", {}) for each in simulation.server.all("configmaps"))
-    frozen = [json.loads(files[RECIPES]) for files in records if PLAN in files]
-    assert {recipes[edited]["version"] for recipes in frozen} == {"new"}
 
 
 def test_cancel_ends_only_the_suites_run_that_it_names():

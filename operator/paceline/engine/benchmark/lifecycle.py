@@ -9,7 +9,7 @@ from paceline.engine.benchmark.figures import stored_figures
 from paceline.engine.benchmark.plan import files_hash, freeze
 from paceline.engine.benchmark.prepare import prepare
 from paceline.engine.benchmark.provision import provision
-from paceline.engine.benchmark.rounds import close_round, run_round
+from paceline.engine.benchmark.rounds import close_round, run_round, systems_outlived
 from paceline.engine.benchmark.run import Run
 from paceline.engine.conditions import set_conditions
 from paceline.engine.decision import Decision
@@ -99,6 +99,8 @@ def _advance(run: Run) -> Outcome | None:
         if not prepare(run):
             return None
         status.phase = "Provisioning"
+    if not systems_outlived(run, len(status.rounds)):
+        return None
     summary = close_round(run, len(status.rounds))
     if summary and summary.failed and not summary.succeeded:
         errors = stored_figures(run, len(status.rounds) - 1).errors

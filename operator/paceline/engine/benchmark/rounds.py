@@ -1,6 +1,7 @@
 """Running one round: its task, its barrier, its time limit and its stored figures."""
 
 import json
+import math
 
 from paceline.api.base import Json
 from paceline.api.figures import RoundResult, RoundSummary
@@ -12,13 +13,13 @@ from paceline.engine.benchmark import figures
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.monitoring import ask_monitors, monitors_task
 from paceline.engine.benchmark.progress import measuring
-from paceline.engine.benchmark.provision import Stage
+from paceline.engine.benchmark.provision import Stage, provision
 from paceline.engine.benchmark.run import Run
-from paceline.engine.decision import SampleUsage, TaskSpec
+from paceline.engine.decision import Orders, SampleUsage, TaskSpec
 from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
 from paceline.engine.task import Task
-from paceline.engine.world import ReadLogs
+from paceline.engine.world import ReadLogs, Refresh
 from paceline.results.commands import OUTPUT_BYTES, command_result
 from paceline.results.measurement import MalformedMeasurement
 from paceline.results.merge import merge_round
@@ -67,11 +68,34 @@ def run_round(run: Run, index: int, stage: Stage) -> None:
     elif task.done():
         if result := _measure(run, without_monitors(round_, run.spec.monitors), task):
             figures.store_measured(run, index, task.mark.started_at or 0, result)
-    elif run.draft.overdue((task.mark.started_at or 0) + round_.time_limit):
+    elif run.draft.task_overdue(spec.name, (task.mark.started_at or 0) + round_.time_limit):
         raise Failure("RoundTimeout", f"{spec.role} exceeded its timeout of {round_.time_limit:g}s")
     else:
         run.status.progress = measuring(heading, round_, task)
         run.draft.wake_in(run.world.platform.progress_interval)
+
+
+def systems_outlived(run: Run, index: int) -> bool:
+    """False while the failed operations of a round that has just ended may be a system's death.
+
+    Its workers can run through their operations and report before that death shows.
+    """
+    stored = run.draft.record(run.round_record(index))
+    mark = run.tasks.mark(run.round_name(index)) if stored else None
+    if not stored or not mark or mark.released_at is not None:
+        return True
+    if not json.loads(stored[figures.SUMMARY]).get("failed"):
+        return True
+    systems = [each.name for each in run.status.tasks if each.program and each.released_at is None]
+    if not systems:
+        return True
+    run.draft.orders[mark.name] = Orders("stored")
+    mark.stopped_at = mark.stopped_at or run.world.now
+    if waited := run.draft.passed(mark.stopped_at + run.world.platform.end_lag):
+        for name in systems:
+            run.world.read(Refresh("task", name))
+    provision(run, index)  # which fails for a system that has ended
+    return waited
 
 
 def close_round(run: Run, index: int) -> RoundSummary | None:
@@ -153,7 +177,8 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
         read = ReadLogs(task.spec.name, tuple(range(workers)), OUTPUT_BYTES)
         outputs = run.world.read(read) if round_.metrics else {}
         if not round_.metrics or len(outputs) == workers:
-            return command_result(round_, workers, outputs, ended - (task.mark.started_at or 0))
+            longest = max(worker.longest_run or math.inf for worker in task.state.workers)
+            return command_result(round_, workers, outputs, min(longest, ended - (task.mark.started_at or 0)))
         if run.draft.overdue(ended + _OUTPUT_PATIENCE):
             raise Failure("WorkerLost", f"{task.spec.role} has ended, but its output cannot be read")
         run.draft.wake_in(RETRY)

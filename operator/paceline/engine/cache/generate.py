@@ -19,7 +19,7 @@ from paceline.engine.programs import (
     system_task,
     worker_values,
 )
-from paceline.engine.task import Task, ending_of
+from paceline.engine.task import STATUS_LAG, Task, ending_of
 
 OUTPUTS = "outputs.json"
 OWN_VOLUME = "_cache"  # no input can have this name
@@ -113,7 +113,8 @@ def stop_system(attempt: Attempt, source: Source) -> None:
         if task is None or worker is None or not worker.over:
             attempt.draft.actions.append(StopTask(attempt.name("system")))
             attempt.draft.wake_in(RETRY)
-            if attempt.step_overdue(system.stop_timeout + _TIME_TO_KILL):
+            deadline = (attempt.entry.step_since or 0) + system.stop_timeout + _TIME_TO_KILL
+            if attempt.draft.task_overdue(attempt.name("system"), deadline):
                 raise Failure("UncleanStop", "the system did not stop, even when it was killed")
             return
         if worker.phase == "lost" or worker.exit_code not in _CLEAN_EXITS:
@@ -145,14 +146,23 @@ def _follow(attempt: Attempt, task: Task, timeout: float) -> None:
             return
         task.mark.started_at = attempt.world.now
     if task.done():
-        outputs: Json = {}
-        for _, result in sorted(task.results().items()):
-            outputs |= result["outputs"] if isinstance(result.get("outputs"), dict) else {}
-        attempt.draft.store(attempt.name("outputs"), attempt.work_scope, {OUTPUTS: json.dumps(outputs)})
-    elif attempt.draft.overdue(task.mark.started_at + timeout):
+        _store_outputs(attempt, task)
+    elif attempt.draft.task_overdue(task.spec.name, task.mark.started_at + timeout):
         raise Failure("GeneratorTimeout", f"the generator exceeded its timeout of {timeout:g}s")
     attempt.entry.progress = _progress(attempt, task)
     attempt.draft.wake_in(attempt.world.platform.progress_interval)
+
+
+def _store_outputs(attempt: Attempt, task: Task) -> None:
+    # A quick generator is done before its pod's status shows the digest that the manifest needs.
+    if all(worker.phase == "pending" for worker in task.state.workers):
+        task.mark.stopped_at = task.mark.stopped_at or attempt.world.now
+        if not attempt.draft.task_overdue(task.spec.name, task.mark.stopped_at + STATUS_LAG):
+            return
+    outputs: Json = {}
+    for _, result in sorted(task.results().items()):
+        outputs |= result["outputs"] if isinstance(result.get("outputs"), dict) else {}
+    attempt.draft.store(attempt.name("outputs"), attempt.work_scope, {OUTPUTS: json.dumps(outputs)})
 
 
 def _progress(attempt: Attempt, task: Task) -> Progress:

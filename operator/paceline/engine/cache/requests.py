@@ -12,7 +12,7 @@ from paceline.api.status import Demand
 from paceline.engine.demands import demand_for
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.naming import child_name, digest
-from paceline.engine.recipes import dump_recipes, gather, read_recipe, resolve
+from paceline.engine.recipes import dump_recipes, gather, read_live_recipe, read_recipe, resolve
 from paceline.engine.sources import POLL, Missing
 from paceline.engine.world import Cause
 
@@ -59,7 +59,8 @@ def read_requests(draft: Draft, earlier: list[Demand]) -> Requests:
 def _demand(draft: Draft, earlier: list[Demand], label: str, request: WarmRequest) -> Demand:
     world, resource = draft.world, draft.world.resource
     draft.wake_in(POLL)
-    recipes = gather([resource.name], partial(read_recipe, world))
+    asked_before = any(each.id.startswith(f"{resource.uid}/{label}/") for each in earlier)
+    recipes = gather([resource.name], partial(read_recipe if asked_before else read_live_recipe, world))
     text = dump_recipes(recipes)
     wanted = resolve(recipes, resource.name, request.parameters, request.non_identifying)
     record = child_name(resource, 0, f"recipes-{digest([text, label])}")
