@@ -71,7 +71,8 @@ def worker_state(pod: Json) -> WorkerState:
     digest = main.get("imageID", "").rpartition("@")[2] or None
     gate = container_status(pod, GATE)["state"].get("terminated")
     end = gate if gate and gate["exitCode"] else main["state"].get("terminated")
-    stopped_by_us = status.get("reason") == "DeadlineExceeded" and end
+    # A busy kubelet tells of the deadline before it tells how the container ended.
+    stopped_by_us = status.get("reason") == "DeadlineExceeded" and (end or "running" in main["state"])
     if "deletionTimestamp" in meta:
         return WorkerState(index, uid, "lost", cause=_why_deleted(pod))
     if status.get("phase") == "Failed" and (status.get("reason") or not end) and not stopped_by_us:

@@ -37,6 +37,16 @@ def test_a_killed_container_counts_once_the_kubelet_has_said_whether_it_evicted_
     assert worker_state(evicted).cause == "Evicted: low on memory"
 
 
+def test_a_system_that_we_stop_counts_once_the_kubelet_has_said_how_it_ended():
+    def stopped(state):
+        statuses = [{"name": "worker", "state": state}]
+        return worker_state(pod(containerStatuses=statuses, phase="Failed", reason="DeadlineExceeded"))
+
+    assert not stopped({"running": {}}).over
+    assert stopped({"terminated": {"exitCode": 0}}).exit_code == 0
+    assert stopped({"waiting": {}}).phase == "lost"
+
+
 @pytest.mark.parametrize(
     ("own", "added"),
     [
