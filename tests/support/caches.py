@@ -16,7 +16,7 @@ class Fill(Generator):
         time.sleep(context.parameters["sleep"])
 """
 READ = """\
-import os
+import os, sys
 from paceline_sdk import Workload
 
 class Read(Workload):
@@ -25,7 +25,10 @@ class Read(Workload):
         status = (cache.path / "token").stat()
         self.context.publish("token", (cache.path / "token").read_text())
         self.context.publish("parameters", cache.parameters)
-        self.context.publish("clone", [status.st_dev, status.st_ino, status.st_ctime_ns])
+        # Clones of one snapshot share their inodes, and device numbers are used again.
+        mounts = [line.split() for line in open("/proc/self/mountinfo")] if sys.platform == "linux" else []
+        roots = [fields[3] for fields in mounts if fields[4] == str(cache.path)]
+        self.context.publish("clone", [*roots, status.st_dev, status.st_ino, status.st_ctime_ns])
         self.context.publish("writable", os.access(cache.path, os.W_OK))
         if self.arguments.get("spoil"):
             (cache.path / "token").write_text("spoilt")
