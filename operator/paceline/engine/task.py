@@ -138,9 +138,15 @@ class Task:
 
 def release_task(world: World, mark: TaskMark) -> None:
     if mark.released_at is None:
-        reports = {} if mark.program else world.reports.get(mark.name, {})
-        failed_first = sorted(reports, key=lambda index: (reports[index].state != "failed", index))
-        mark.released_at, mark.heard = world.now, failed_first[:LOGGED_WORKERS] or None
+        mark.released_at = world.now
+        note_heard(world, mark)
+
+
+def note_heard(world: World, mark: TaskMark) -> None:
+    """Before the order `stored`, at which the coordinator forgets the reports."""
+    reports = {} if mark.program else world.reports.get(mark.name, {})
+    failed_first = sorted(reports, key=lambda index: (reports[index].state != "failed", index))
+    mark.heard = mark.heard or failed_first[:LOGGED_WORKERS] or None
 
 
 def _cause_of(worker: WorkerState) -> str:

@@ -10,6 +10,8 @@ from paceline.api.records import PLAN, RECIPES
 from paceline.kube.client import BENCHMARK
 from tests.support.manifests import benchmark, data_cache, round_, suite
 from tests.unit.engine.simulation import CALM, Simulation, Weather
+from tests.unit.engine.stand_in_nodes import StandInNodes
+from tests.unit.engine.virtual_time import Clock
 from tests.unit.kube.test_every_setting_reaches_its_object import STORAGE
 
 FILL = {"generator": {"module": "fill"}, "storage": STORAGE}
@@ -17,6 +19,7 @@ FIELDS = {"source": FILL, "data": FILL | {"inputs": [{"name": "source"}]}}
 CACHES = [{"name": "data"}]
 COMMAND = {"label": "only", "command": ["true"]}
 DEAF = Weather(drops=1)
+MONITORS = {"url": "http://prometheus", "scrapeInterval": 1, "queries": [{"name": "cpu", "query": "cpu"}]}
 
 
 def records(simulation, file):
@@ -107,14 +110,18 @@ def test_a_request_to_warm_uses_an_input_that_was_edited_before_it():
     assert filled == {"new"}
 
 
+@pytest.mark.parametrize(
+    ("fields", "lag"), [({}, 4), ({"monitors": MONITORS}, 15)], ids=["plain", "monitored"]
+)
 @pytest.mark.parametrize(("dies", "reason"), [(True, "SystemFailed"), (False, "Passed")])
-def test_a_system_that_died_before_the_last_round_ended_fails_the_run(dies, reason):
+def test_a_system_that_died_before_the_last_round_ended_fails_the_run(dies, reason, fields, lag):
+    """The death shows about 3 s after the round's figures are final."""
     simulation = Simulation()
-    simulation.nodes.status_lag = lambda pod: 4 * ("-db-" in pod["metadata"]["name"])
+    simulation.nodes.status_lag = lambda pod: lag * ("-db-" in pod["metadata"]["name"])
     system = {"name": "db", "command": ["serve"], "port": 1}
 
     async def story():
-        simulation.apply(benchmark(round_(arguments={"failing": 3}), systems=[system]))
+        simulation.apply(benchmark(round_(arguments={"failing": 3}), systems=[system], **fields))
         await simulation.until(simulation.started)
         (pod,) = (each for each in simulation.server.all("pods") if "-db-" in each["metadata"]["name"])
         if dies:
@@ -131,6 +138,22 @@ def test_a_commands_duration_ends_with_the_command():
     (stored,) = records(played(simulation, benchmark(COMMAND)), "result.json")
     # The stand-in's command runs for 1 s, and its pod may take 2 s more to end.
     assert 1 <= json.loads(stored["result.json"])["rounds"][0]["duration"] <= 4
+
+
+def test_a_command_whose_gate_opens_late_is_monitored_while_it_runs(monkeypatch):
+    simulation, report, opened = Simulation(), StandInNodes._report, []
+
+    async def late(nodes, caller, until, **fields):
+        answer = await report(nodes, caller, until, **fields)
+        if answer["order"] == "start":
+            await asyncio.sleep(20)
+            opened.append(Clock.time())
+        return answer
+
+    monkeypatch.setattr(StandInNodes, "_report", late)
+    (stored,) = records(played(simulation, benchmark(COMMAND)), "result.json")
+    (figures,) = json.loads(stored["result.json"])["rounds"]
+    assert figures["measuredFrom"] <= opened[0] < opened[0] + 1 <= figures["endedAt"]
 
 
 def test_a_quick_generators_digest_is_in_the_manifest():

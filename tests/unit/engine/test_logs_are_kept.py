@@ -4,19 +4,21 @@ from tests.support.manifests import benchmark, round_
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_nodes import StandInNodes
 
+DB = {"name": "db", "command": ["serve"], "port": 1}
+
 
 def logs(simulation):
     records = simulation.server.all("configmaps")
     return [list(each["data"]) for each in records if each["metadata"]["name"].endswith("-log")]
 
 
-@pytest.mark.parametrize("lag", [0, 30])
-def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkeypatch, lag):
+@pytest.mark.parametrize(("lag", "systems"), [(0, []), (30, []), (30, [DB])])
+def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkeypatch, lag, systems):
     simulation, set_status = Simulation(), StandInNodes._set
     answer, simulation.nodes.status_lag = simulation.server.answer, lambda pod: lag
 
     def only_the_end(nodes, pod, phase, state):
-        if phase != "Running":
+        if phase != "Running" or "-db-" in pod["metadata"]["name"]:
             set_status(nodes, pod, phase, state)
 
     def no_log_before_the_start(method, path, query, body):
@@ -28,10 +30,10 @@ def test_a_worker_that_ends_before_its_pod_shows_as_running_keeps_its_log(monkey
     monkeypatch.setattr(simulation.server, "answer", no_log_before_the_start)
 
     async def story():
-        simulation.apply(benchmark(round_()))
+        simulation.apply(benchmark(round_(arguments={"failing": 3}), systems=systems))
 
     simulation.run(story)
-    assert logs(simulation) == [["worker-0.log"]] * 2
+    assert logs(simulation) == [["worker-0.log"]] * (2 + len(systems))
 
 
 def test_the_log_of_a_worker_that_reports_a_failure_is_kept_before_its_pod_shows_that(monkeypatch):

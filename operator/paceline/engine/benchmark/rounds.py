@@ -18,7 +18,7 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import Orders, SampleUsage, TaskSpec
 from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
-from paceline.engine.task import Task
+from paceline.engine.task import Task, note_heard
 from paceline.engine.world import ReadLogs, Refresh
 from paceline.results.commands import OUTPUT_BYTES, command_result
 from paceline.results.measurement import MalformedMeasurement
@@ -81,7 +81,7 @@ def systems_outlived(run: Run, index: int) -> bool:
     Its workers can run through their operations and report before that death shows.
     """
     stored = run.draft.record(run.round_record(index))
-    mark = run.tasks.mark(run.round_name(index)) if stored else None
+    mark = run.tasks.mark(monitors_task(run, index)) or run.tasks.mark(run.round_name(index))
     if not stored or not mark or mark.released_at is not None:
         return True
     if not json.loads(stored[figures.SUMMARY]).get("failed"):
@@ -89,6 +89,7 @@ def systems_outlived(run: Run, index: int) -> bool:
     systems = [each.name for each in run.status.tasks if each.program and each.released_at is None]
     if not systems:
         return True
+    note_heard(run.world, mark)
     run.draft.orders[mark.name] = Orders("stored")
     mark.stopped_at = mark.stopped_at or run.world.now
     if waited := run.draft.passed(mark.stopped_at + run.world.platform.end_lag):
@@ -177,8 +178,12 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
         read = ReadLogs(task.spec.name, tuple(range(workers)), OUTPUT_BYTES)
         outputs = run.world.read(read) if round_.metrics else {}
         if not round_.metrics or len(outputs) == workers:
+            start = task.mark.started_at or 0
             longest = max(worker.longest_run or math.inf for worker in task.state.workers)
-            return command_result(round_, workers, outputs, min(longest, ended - (task.mark.started_at or 0)))
+            result = command_result(round_, workers, outputs, min(longest, ended - start))
+            # A gate may have opened late, so only this span surely holds the commands.
+            result.started_at, result.measured_from, result.ended_at = start, start, ended
+            return result
         if run.draft.overdue(ended + _OUTPUT_PATIENCE):
             raise Failure("WorkerLost", f"{task.spec.role} has ended, but its output cannot be read")
         run.draft.wake_in(RETRY)
