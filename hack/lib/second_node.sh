@@ -29,7 +29,7 @@ addr add $SECOND_GATEWAY/24 dev second0
 link set second0 up
 route add $SECOND_PODS via $SECOND_IP
 COMMANDS
-  wait_for 180 second_boot_ended
+  wait_for 360 second_boot_ended
   [[ -f $STATE/second/booted ]] || { second_node_off; fail "the second node did not start; see $STATE/log"; }
 }
 
