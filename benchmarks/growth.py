@@ -144,7 +144,9 @@ def _apply_at_once(scratch: Path, namespace: Namespace, count: int, name: str = 
 def _settle(namespace: Namespace) -> None:
     """Until every task is gone, and the statuses say so."""
     deadline = time.monotonic() + 240
-    while namespace.kubectl("get", "benchmarks", "-o", "jsonpath={.items[*].status.tasks[*].name}").strip():
+    # Without `range`, kubectl stops at the first Benchmark whose list is empty.
+    tasks = "jsonpath={range .items[*]}{.status.tasks[*].name}{end}"
+    while namespace.kubectl("get", "benchmarks", "-o", tasks).strip():
         if time.monotonic() > deadline:
             raise Failure("the finished runs' tasks do not go away")
         time.sleep(1)

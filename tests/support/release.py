@@ -51,7 +51,7 @@ class Release:
         holder = self.kubectl("get", "lease", "paceline", "-o", "jsonpath={.spec.holderIdentity}").stdout
         targets = self.kubectl(
             *("get", "endpointslices", "-l", "kubernetes.io/service-name=paceline"),
-            *("-o", "jsonpath={.items[*].endpoints[*].targetRef.name}"),
+            *("-o", "jsonpath={range .items[*]}{.endpoints[*].targetRef.name} {end}"),
         )
         return holder if targets.stdout.split() == [holder] else None
 
