@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.processes import Failure, execute
 from benchmarks.product import REPOSITORY
 from paceline.api.base import API_VERSION, Json
+from paceline.kube.ownership import OWNER
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ class Namespace:
                 watch.terminate()
 
     def clear(self) -> None:
-        """Pods that are still being torn down would slow the next sample."""
+        """Pods and records that are still being cleared away would slow the next sample."""
         self.kubectl("delete", "benchmarks.paceline.dev,jobs", "--all", "--wait=false")
-        deadline = time.monotonic() + 180
-        while self.kubectl("get", "pods", "-o", "name"):
-            if time.monotonic() > deadline:
-                raise Failure(f"the pods in {self.name} do not go away")
-            time.sleep(0.5)
+        deadline = time.monotonic() + 300
+        for left in (("pods",), ("configmaps", "-l", OWNER)):
+            while self.kubectl("get", *left, "--no-headers", "--ignore-not-found"):
+                if time.monotonic() > deadline:
+                    raise Failure(f"the {left[0]} in {self.name} do not go away")
+                time.sleep(0.5)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from benchmarks import cluster, product
 from benchmarks.cluster import Namespace
-from benchmarks.operator_use import Use, progress_writes, use
+from benchmarks.operator_use import Use, mean, progress_writes, use
 from benchmarks.processes import Failure
 from benchmarks.release import restart, worker_budget
 from benchmarks.table import Row, note
@@ -52,33 +52,28 @@ def with_workers(scratch: Path, quick: bool) -> Iterator[Row]:
 
 
 def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row]:
-    sizes, uses = (1, 3) if quick else (20, 200), []
+    few, many = sizes = (1, 3) if quick else (20, 200)
     noun = "Benchmarks in line" if budget else "Benchmarks"
     with cluster.namespace() as namespace, worker_budget(namespace, budget):
-        _fresh(scratch, namespace, quick)
-        batches = [_timed_batch(scratch, namespace, sizes[0], f"batch{at}") for at in range(_BATCHES)]
-        note(f"batches of {sizes[0]} Benchmarks in a row: {', '.join(f'{each:.1f} s' for each in batches)}")
-        for count in sizes:
-            before = _fresh(scratch, namespace, quick)
-            passed = _apply_at_once(scratch, namespace, count)
-            seconds = time.monotonic() - before.seconds
-            _settle(namespace)
-            used = use(namespace).since(before)
-            note(f"{count} Benchmarks: {seconds:.1f} s, {used.seconds:.1f} s until their Jobs were gone")
-            note(f"{count} Benchmarks: writes {dict(used.writes)}")
-            uses.append(replace(used, seconds=seconds))
-            work = f"{count} {noun}, applied at once"
-            yield Row(work, f"{passed} passed", target="all", holds=passed == count)
-        yield from _growth(noun, sizes, uses)
-        # The node clears pods away up to a minute after their end, which a single small batch never pays for.
-        peer = f"{sizes[0]} {noun}, the mean of {_BATCHES} batches in a row"
-        yield _grown(noun, sizes, "time to the end", fmean(batches), uses[1].seconds, "s", peer)
+        # The machine's speed drifts, so the short peer is measured on both sides of the long sample.
+        small = [_sample(scratch, namespace, few, quick) for _ in range(_BATCHES // 2)]
+        large = _sample(scratch, namespace, many, quick)
+        yield Row(f"{many} {noun}, applied at once", f"{many} passed", target="all", holds=True)
         before = use(namespace)
         time.sleep(3 if quick else _IDLE)
         idle = use(namespace).since(before)
         note(f"idle: writes {dict(idle.writes)}, {idle.cpu:.2f} s of CPU")
-        work = f"writes in {idle.seconds:.0f} idle seconds with {sizes[1]} finished {noun}"
+        work = f"writes in {idle.seconds:.0f} idle seconds with {many} finished {noun}"
         yield Row(work, str(idle.writes.total()), target="none but the Lease", holds=not idle.writes)
+        small += [_sample(scratch, namespace, few, quick) for _ in range(_BATCHES // 2)]
+        yield from _growth(noun, sizes, [mean(small), large])
+        # The node clears pods away up to a minute after their end, which a single small batch never pays for.
+        _fresh(scratch, namespace, quick)
+        batches = [_timed_batch(scratch, namespace, few, f"batch{at}") for at in range(_BATCHES)]
+        note(f"batches of {few} Benchmarks in a row: {', '.join(f'{each:.1f} s' for each in batches)}")
+        peer = f"{few} {noun}, the mean of {_BATCHES} batches in a row"
+        yield _grown(noun, sizes, "time to the end", fmean(batches), large.seconds, "s", peer)
+        namespace.clear()
 
 
 def with_benchmarks_in_line(scratch: Path, quick: bool) -> Iterator[Row]:
@@ -114,10 +109,20 @@ def _load_and_count(scratch: Path, namespace: Namespace, name: str, workers: int
         raise Failure(f"the counts are {found}, not {due}")
 
 
+def _sample(scratch: Path, namespace: Namespace, count: int, quick: bool) -> Use:
+    before = _fresh(scratch, namespace, quick)
+    seconds = _timed_batch(scratch, namespace, count, "one")
+    _settle(namespace)
+    used = use(namespace).since(before)
+    note(f"{count} Benchmarks: {seconds:.1f} s, {used.seconds:.1f} s until their Jobs were gone")
+    note(f"{count} Benchmarks: {used.cpu:.1f} s of CPU, {used.peak:.1f} MiB, writes {dict(used.writes)}")
+    return replace(used, seconds=seconds)
+
+
 def _timed_batch(scratch: Path, namespace: Namespace, count: int, name: str) -> float:
     began = time.monotonic()
-    if _apply_at_once(scratch, namespace, count, name) < count:
-        raise Failure(f"a Benchmark of {name} did not pass")
+    if (passed := _apply_at_once(scratch, namespace, count, name)) < count:
+        raise Failure(f"only {passed} of {count} Benchmarks passed")
     return time.monotonic() - began
 
 

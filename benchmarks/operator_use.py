@@ -6,9 +6,10 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -41,6 +42,16 @@ class Use:
             self.peak - earlier.peak,
             self.writes - earlier.writes,
         )
+
+
+def mean(uses: Sequence[Use]) -> Use:
+    """Without the writes."""
+    return Use(
+        fmean(each.seconds for each in uses),
+        fmean(each.cpu for each in uses),
+        fmean(each.peak for each in uses),
+        Counter(),
+    )
 
 
 def use(namespace: Namespace) -> Use:
