@@ -196,7 +196,7 @@ spec:
             - {name: PACELINE_COORDINATOR, value: "http://paceline.paceline-system.svc:8080"}
             - {name: PACELINE_CACHE_CAP, value: ""}
             - {name: PACELINE_WORKER_BUDGET, value: ""}
-            - {name: PACELINE_STARTING_AT_ONCE, value: "8"}
+            - {name: PACELINE_STARTING_PER_NODE, value: "3"}
             - {name: PACELINE_WATCH_NAMESPACES, value: ""}
             - {name: PACELINE_LEASE, value: "paceline"}
             - {name: PACELINE_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}

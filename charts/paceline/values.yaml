@@ -20,8 +20,8 @@ workers:
   budget: 0
 
 runs:
-  # The most runs whose pods are starting at one time. The others wait, oldest first. No limit if 0.
-  startingAtOnce: 8
+  # The most runs whose pods are starting at one time, for each node. The others wait, oldest first. No limit if 0.
+  startingPerNode: 3
 
 caches:
   # The most data that all DataCaches of one namespace may keep, such as 500Gi. No cap if empty.

@@ -1,4 +1,4 @@
-"""The chart's workers.budget and runs.startingAtOnce, on a real cluster."""
+"""The chart's workers.budget and runs.startingPerNode, on a real cluster."""
 
 import pytest
 

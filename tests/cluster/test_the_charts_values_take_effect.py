@@ -29,7 +29,7 @@ EVERYTHING = POD | {
     "replicas": 2,
     "watchNamespaces": ["one", "2"],
     "workers": {"budget": 10_000_000},
-    "runs": {"startingAtOnce": 0},
+    "runs": {"startingPerNode": 0},
     "caches": {"namespaceCap": "5Gi"},
     "rbac": {"aggregate": False},
     "networkPolicy": {"enabled": True, "metricsFrom": PEERS},
@@ -87,7 +87,7 @@ def test_the_chart_passes_lint(helm, values):
     [
         ({"replica": 2}, "replica"),
         ({"workers": {"budget": -1}}, "budget"),
-        ({"runs": {"startingAtOnce": "few"}}, "startingAtOnce"),
+        ({"runs": {"startingPerNode": "few"}}, "startingPerNode"),
         ({"watchNamespaces": ["team-*"]}, "watchNamespaces"),
         ({"caches": {"namespaceCap": "5GB"}}, "namespaceCap"),
         ({"caches": {"namespaceCap": "0"}}, "namespaceCap"),
@@ -113,7 +113,7 @@ def test_values_reach_the_operators_pod(changed):
     environment = {each["name"].removeprefix("PACELINE_"): each.get("value") for each in container["env"]}
     names = ("IMAGE", "WORKER_BUDGET", "CACHE_CAP", "WATCH_NAMESPACES")
     assert [environment[name] for name in names] == [container["image"], "10000000", "5Gi", "one 2"]
-    assert (environment["STARTING_AT_ONCE"], environment["IMAGE_PULL_POLICY"]) == ("0", "Always")
+    assert (environment["STARTING_PER_NODE"], environment["IMAGE_PULL_POLICY"]) == ("0", "Always")
 
 
 def test_the_pod_of_helm_test_is_placed_and_pulled_like_the_operators(changed):

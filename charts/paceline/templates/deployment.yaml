@@ -53,7 +53,7 @@ spec:
             - {name: PACELINE_COORDINATOR, value: "http://{{ include "paceline.name" . }}.{{ .Release.Namespace }}.svc:8080"}
             - {name: PACELINE_CACHE_CAP, value: {{ .Values.caches.namespaceCap | quote }}}
             - {name: PACELINE_WORKER_BUDGET, value: "{{ with .Values.workers.budget }}{{ int . }}{{ end }}"}
-            - {name: PACELINE_STARTING_AT_ONCE, value: "{{ int .Values.runs.startingAtOnce }}"}
+            - {name: PACELINE_STARTING_PER_NODE, value: "{{ int .Values.runs.startingPerNode }}"}
             - {name: PACELINE_WATCH_NAMESPACES, value: {{ join " " .Values.watchNamespaces | quote }}}
             - {name: PACELINE_LEASE, value: {{ include "paceline.name" . | quote }}}
             - {name: PACELINE_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}

@@ -112,9 +112,11 @@ class BaseRun(Generic[S]):
         return None
 
     def _take_turn(self, task: str) -> bool:
-        limit = self.world.platform.starting_at_once
+        limit = self.world.platform.starting_per_node
         if not limit or self.world.read(TakeTurn(task, self.can_wait(task))):
             return True
-        message = f"waiting for its turn: the operator starts the pods of {limit} runs at a time"
+        message = (
+            f"waiting for its turn: the operator starts the pods of {limit} runs at a time for each node"
+        )
         self.tasks.obstacle = self.tasks.obstacle or Cause(WAITING_FOR_TURN, message)
         return False

@@ -115,8 +115,8 @@ class Platform:
     """The most bytes that all caches of a namespace may keep."""
     worker_budget: int | None = None
     """The most workers that the rounds of all namespaces may have at once."""
-    starting_at_once: int | None = None
-    """The most runs whose pods may be starting at once."""
+    starting_per_node: int | None = None
+    """The most runs whose pods may be starting at once, for each node that they start on."""
     agent: str | None = None
     """This process, where several share the caches and each runs its own fills."""
     site: Literal["local", "cluster"] = "cluster"

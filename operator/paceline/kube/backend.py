@@ -39,7 +39,7 @@ class KubeBackend:
         self._mirror = mirror
         self._observer = Observer(api, mirror, settings.namespaces)
         self._usage = Usage(api)
-        self._turns = Turns(settings.starting_at_once or 0, wake)
+        self._turns = Turns(settings.starting_per_node or 0, wake, self._observer.node)
         self._settings = settings
         self._wake = wake
         self._platform = Platform(
@@ -50,7 +50,7 @@ class KubeBackend:
             up_since=time.time(),
             cache_cap=settings.cache_cap,
             worker_budget=settings.worker_budget,
-            starting_at_once=settings.starting_at_once,
+            starting_per_node=settings.starting_per_node,
         )
         self._refusals: dict[Ref, dict[str, tuple[Cause, float]]] = {}
         self._doubted: set[Ref] = set()

@@ -61,6 +61,10 @@ class Observer:
         pods = self._mirror.children(client.POD, owner.namespace, owner.uid).values()
         return [pod for pod in pods if belongs_to(pod, job["metadata"]["uid"])] if job else []
 
+    def node(self, owner: Resource, task: str) -> str | None:
+        """That of any of the task's pods."""
+        return next(filter(None, (pod["spec"]["nodeName"] for pod in self.pods(owner, task))), None)
+
     async def read(self, owner: Resource, read: Read[Any]) -> Any:
         match read:
             case world.ReadRecord(name=name, owner=uid):

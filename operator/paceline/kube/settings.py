@@ -24,7 +24,7 @@ class Settings:
     coordinator: str
     cache_cap: int | None = None
     worker_budget: int | None = None
-    starting_at_once: int | None = None
+    starting_per_node: int | None = None
     namespaces: tuple[str, ...] = ()
     """Those that the operator is confined to, if it is."""
 
@@ -37,6 +37,6 @@ class Settings:
             coordinator=os.environ["PACELINE_COORDINATOR"],
             cache_cap=parse_size(cap) if cap else None,
             worker_budget=_limit("workers.budget", "PACELINE_WORKER_BUDGET"),
-            starting_at_once=_limit("runs.startingAtOnce", "PACELINE_STARTING_AT_ONCE"),
+            starting_per_node=_limit("runs.startingPerNode", "PACELINE_STARTING_PER_NODE"),
             namespaces=tuple(os.environ.get("PACELINE_WATCH_NAMESPACES", "").split()),
         )

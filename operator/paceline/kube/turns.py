@@ -1,7 +1,10 @@
 """Letting only a few runs start pods at once, the oldest first.
 
 A kubelet that is given hundreds of pods together times out on many of them, and takes far longer than for
-the same pods one after another. Nothing here is stored: a new operator is asked again by each run that waits.
+the same pods one after another. The operator may not read Nodes, and does not know where a pod will go. So
+the limit grows with the nodes that the starting pods have been given, which suits runs confined to a few too.
+
+Nothing here is stored: a new operator is asked again by each run that waits.
 """
 
 import asyncio
@@ -9,7 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from paceline.coordinator.mailbox import Ref
-from paceline.engine.line import Seniority, seniority_of
+from paceline.engine.line import seniority_of
 from paceline.engine.run import WAITING_FOR_TURN
 from paceline.engine.world import Resource, TakeTurn, TaskState
 from paceline.kube.mirror import ref_of
@@ -20,28 +23,34 @@ LONGEST_TURN = 30.0
 
 @dataclass
 class _Turn:
+    run: Resource
     timer: asyncio.TimerHandle
     tasks: set[str] = field(default_factory=set)
     """Those that are starting. None yet, if the run has only been told that its turn has come."""
     offered: bool = False
     """The run has had a pass in which to use it."""
+    node: str | None = None
+    """One of its pods'. A large run's many nodes would let in more small runs than a single node can bear."""
 
 
 class Turns:
-    def __init__(self, limit: int, wake: Callable[[Ref], None]) -> None:
-        self._limit = limit
+    def __init__(
+        self, per_node: int, wake: Callable[[Ref], None], node_of: Callable[[Resource, str], str | None]
+    ) -> None:
+        self._per_node = per_node
         self._wake = wake
-        self._waiting: dict[Ref, Seniority] = {}
+        self._node_of = node_of
+        self._waiting: dict[Ref, Resource] = {}
         self._turns: dict[Ref, _Turn] = {}
 
     def take(self, run: Resource, request: TakeTurn) -> bool:
         """One turn covers all the tasks that a run starts meanwhile."""
         ref = ref_of(run)
         if ref not in self._turns and request.can_wait:
-            self._waiting[ref] = seniority_of(run)
+            self._waiting[ref] = run
             self._pass_on()
         elif ref not in self._turns:
-            self._begin(ref)
+            self._begin(run)
         if turn := self._turns.get(ref):
             turn.tasks.add(request.task)
         return turn is not None
@@ -58,6 +67,8 @@ class Turns:
             needed = run.status.get("reason") == WAITING_FOR_TURN
         if not needed:
             self.end(ref_of(run))
+        elif turn:
+            self._pass_on()  # its pods may have been given a node that had none
 
     def give_up(self, ref: Ref, task: str) -> None:
         """A task that cannot start keeps no node busy, and an autoscaler should see all that lack room."""
@@ -73,14 +84,21 @@ class Turns:
             self._pass_on()
 
     def _pass_on(self) -> None:
-        while self._waiting and len(self._turns) < self._limit:
-            ref = min(self._waiting, key=self._waiting.__getitem__)
-            self._begin(ref)
-            self._wake(ref)
+        while self._waiting and len(self._turns) < self._per_node * self._nodes():
+            run = min(self._waiting.values(), key=seniority_of)
+            self._begin(run)
+            self._wake(ref_of(run))
 
-    def _begin(self, ref: Ref) -> None:
+    def _nodes(self) -> int:
+        for turn in self._turns.values():
+            for task in turn.tasks:
+                turn.node = turn.node or self._node_of(turn.run, task)
+        return len({turn.node for turn in self._turns.values() if turn.node}) or 1
+
+    def _begin(self, run: Resource) -> None:
+        ref = ref_of(run)
         self._waiting.pop(ref, None)
-        self._turns[ref] = _Turn(asyncio.get_running_loop().call_later(LONGEST_TURN, self.end, ref))
+        self._turns[ref] = _Turn(run, asyncio.get_running_loop().call_later(LONGEST_TURN, self.end, ref))
 
 
 def _has_started(task: TaskState) -> bool:

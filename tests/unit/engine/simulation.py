@@ -53,7 +53,7 @@ class Operator:
             "Never",
             "http://coordinator",
             worker_budget=simulation.budget,
-            starting_at_once=simulation.starting_at_once,
+            starting_per_node=simulation.starting_per_node,
             namespaces=simulation.namespaces,
         )
         self._mirror = Mirror(api, queue.wake)
@@ -109,9 +109,9 @@ class Operator:
 
 
 class Simulation:
-    def __init__(self, seed=0, weather=CALM, budget=None, namespaces=(), starting_at_once=8):
+    def __init__(self, seed=0, weather=CALM, budget=None, namespaces=(), starting_per_node=3):
         self.seed, self.weather, self.budget, self.namespaces = seed, weather, budget, namespaces
-        self.starting_at_once = starting_at_once
+        self.starting_per_node = starting_per_node
         self.random = self.dice("user")
         self.broken = []
         self.faults = Counter()

@@ -32,6 +32,8 @@ class StandInNodes:
         self._processes = {}
         self.start_time = lambda pod: 0
         """How much longer this pod takes to start."""
+        self.place = lambda job, index: "node"
+        """The node that this worker of this Job is given."""
         self.status_lag = lambda pod: 0
         """How much later the kubelet tells of this pod's changes."""
         self._gates = {}
@@ -101,7 +103,8 @@ class StandInNodes:
                     {"kind": "Job", "name": meta["name"], "uid": meta["uid"], "controller": True}
                 ],
             }
-            body = {"metadata": template["metadata"] | own, "spec": template["spec"]}
+            spec = template["spec"] | {"nodeName": self.place(job, index)}
+            body = {"metadata": template["metadata"] | own, "spec": spec}
             pod = self._server.create("pods", meta["namespace"], body)
             self._processes[pod["metadata"]["uid"]] = self._simulation.spawn(self._live(job, pod, index))
 

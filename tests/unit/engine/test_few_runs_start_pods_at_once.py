@@ -1,6 +1,7 @@
-"""The chart's runs.startingAtOnce, in simulation."""
+"""The chart's runs.startingPerNode, in simulation."""
 
 import asyncio
+import itertools
 from collections import Counter
 
 import pytest
@@ -28,6 +29,10 @@ def task(phase):
     return TaskState("uid", (WorkerState(index=0, uid="uid", phase=phase),))
 
 
+def one_turn():
+    return Turns(1, lambda ref: None, lambda run, task: None)
+
+
 def apply_in_order(simulation, count, **spec):
     names = [f"run-{number:03}" for number in range(count)]
     for name in names:
@@ -46,7 +51,7 @@ def starting(simulation):
 
 @pytest.mark.parametrize(("limit", "most"), [(3, 3), (None, 10)])
 def test_no_more_runs_have_pods_starting_than_the_limit_and_waiting_counts_against_no_deadline(limit, most):
-    simulation, seen = Simulation(starting_at_once=limit), []
+    simulation, seen = Simulation(starting_per_node=limit), []
     simulation.nodes.start_time = lambda pod: 10
     simulation.server.watchers.append(lambda *_: seen.append(len(starting(simulation))))
 
@@ -58,8 +63,40 @@ def test_no_more_runs_have_pods_starting_than_the_limit_and_waiting_counts_again
     assert max(seen) == most
 
 
+@pytest.mark.parametrize(("nodes", "most"), [(1, 2), (4, 8), (100, 24)])
+def test_the_limit_grows_with_the_nodes_that_the_starting_pods_are_given(nodes, most):
+    simulation, seen, names = Simulation(starting_per_node=2), [], itertools.cycle(range(nodes))
+    simulation.nodes.start_time = lambda pod: 12
+    simulation.nodes.place = lambda job, index: f"node-{next(names)}"
+    simulation.server.watchers.append(lambda *_: seen.append(len(starting(simulation))))
+
+    async def story():
+        apply_in_order(simulation, 24)
+        await simulation.until(lambda: reasons(simulation) == {"Passed": 24})
+
+    simulation.run(story)
+    assert max(seen) == most
+
+
+def test_the_many_nodes_of_a_large_run_let_no_crowd_of_small_ones_onto_a_single_node():
+    simulation = Simulation(starting_per_node=2)
+    simulation.nodes.place = lambda job, index: (
+        f"node-{index}" if "large" in job["metadata"]["name"] else "one"
+    )
+    simulation.nodes.start_time = lambda pod: 12
+
+    async def story():
+        simulation.apply(benchmark(round_(requiredWorkers=10), name="large"))
+        await simulation.until(lambda: len(simulation.server.all("pods")) >= 10)
+        apply_in_order(simulation, 12)
+        await asyncio.sleep(10)
+        assert len(starting(simulation)) == 4
+
+    simulation.run(story)
+
+
 def test_the_oldest_run_goes_first_and_the_others_say_what_they_wait_for():
-    simulation = Simulation(starting_at_once=1)
+    simulation = Simulation(starting_per_node=1)
     simulation.nodes.start_time = lambda pod: 5
     names, order = ["d", "c", "b", "a"], {}
     simulation.server.watchers.append(lambda *_: order.update(dict.fromkeys(starting(simulation))))
@@ -76,7 +113,7 @@ def test_the_oldest_run_goes_first_and_the_others_say_what_they_wait_for():
 
 
 def test_runs_that_have_started_are_not_limited():
-    simulation = Simulation(starting_at_once=2)
+    simulation = Simulation(starting_per_node=2)
 
     async def story():
         apply_in_order(simulation, 12, seconds=40)
@@ -86,7 +123,7 @@ def test_runs_that_have_started_are_not_limited():
 
 
 def test_a_run_that_measures_waits_for_no_other_between_its_rounds():
-    simulation = Simulation(starting_at_once=1)
+    simulation = Simulation(starting_per_node=1)
 
     async def story():
         simulation.apply(bench("measuring", rounds=3, seconds=3))
@@ -100,7 +137,7 @@ def test_a_run_that_measures_waits_for_no_other_between_its_rounds():
 
 def test_a_turn_ends_when_its_last_task_runs_though_its_first_has_gone():
     async def story():
-        turns, run, other = Turns(1, lambda ref: None), resource("run"), resource("other")
+        turns, run, other = one_turn(), resource("run"), resource("other")
         assert turns.take(run, TakeTurn("prepare", True)) and turns.take(run, TakeTurn("round", True))
         turns.observe(run, {"prepare": task("ended"), "round": task("pending")})
         assert not turns.take(other, TakeTurn("prepare", True))
@@ -112,7 +149,7 @@ def test_a_turn_ends_when_its_last_task_runs_though_its_first_has_gone():
 
 def test_a_run_whose_status_shows_another_reason_still_gets_its_turn():
     async def story():
-        turns = Turns(1, lambda ref: None)
+        turns = one_turn()
         first, second, third = (resource(name, reason="Unschedulable") for name in "abc")
         assert [turns.take(each, TakeTurn("task", True)) for each in (first, second, third)] == [1, 0, 0]
         turns.observe(first, {"task": task("running")})
@@ -123,7 +160,7 @@ def test_a_run_whose_status_shows_another_reason_still_gets_its_turn():
 
 
 def test_a_run_whose_system_is_up_waits_for_no_other():
-    simulation = Simulation(starting_at_once=1)
+    simulation = Simulation(starting_per_node=1)
     simulation.nodes.start_time = lambda pod: 3 if "served" in pod["metadata"]["name"] else 25
 
     async def story():
@@ -140,7 +177,7 @@ def test_a_run_whose_system_is_up_waits_for_no_other():
 
 @pytest.mark.parametrize(("status", "delay"), [({}, LONGEST_TURN), ({"containerStatuses": [_STUCK]}, 0)])
 def test_a_pod_that_never_starts_keeps_its_turn_for_a_while_and_not_once_its_cause_is_known(status, delay):
-    simulation = Simulation(starting_at_once=1)
+    simulation = Simulation(starting_per_node=1)
     simulation.nodes.start_time = lambda pod: 3600 if "stuck" in pod["metadata"]["name"] else 0
 
     async def story():
@@ -156,7 +193,7 @@ def test_a_pod_that_never_starts_keeps_its_turn_for_a_while_and_not_once_its_cau
 
 
 def test_runs_that_are_cancelled_or_deleted_while_they_wait_hold_up_nobody():
-    simulation = Simulation(starting_at_once=1)
+    simulation = Simulation(starting_per_node=1)
     simulation.nodes.start_time = lambda pod: 3
 
     async def story():
@@ -173,7 +210,7 @@ def test_runs_that_are_cancelled_or_deleted_while_they_wait_hold_up_nobody():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_run_waits_for_ever_through_faults_and_restarts(seed):
-    simulation = Simulation(seed, STORM, starting_at_once=2)
+    simulation = Simulation(seed, STORM, starting_per_node=2)
 
     async def story():
         apply_in_order(simulation, 8, startTimeout="1h")
