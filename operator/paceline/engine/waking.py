@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from paceline.api.base import Json
-from paceline.engine.line import admission_of, admitted
 from paceline.engine.world import Resource
 
 
@@ -29,12 +28,6 @@ def concerned(old: Resource | None, new: Resource | None, peers: Iterable[Resour
         )
 
     return [peer for peer in peers if peer.uid != changed.uid and cares(peer)]
-
-
-def next_in_line(uid: str, runs: Iterable[Resource]) -> list[Resource]:
-    """Who may move up when this resource's place or pods change: those right behind it, and the first."""
-    waiting = (run for run in runs if admission_of(run) and not admitted(run))
-    return [run for run in waiting if admission_of(run).get("behind") in (None, uid)]
 
 
 def _settled(old: Resource, new: Resource) -> set[str]:

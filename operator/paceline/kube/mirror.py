@@ -8,7 +8,7 @@ from typing import cast
 from paceline.api.base import Json
 from paceline.coordinator.mailbox import Ref
 from paceline.engine.line import admission_of, admitted
-from paceline.engine.waking import concerned, next_in_line
+from paceline.engine.waking import concerned
 from paceline.engine.world import Kind as ResourceKind
 from paceline.engine.world import Resource
 from paceline.kube import client
@@ -40,6 +40,8 @@ class Mirror:
         self._wake = wake
         self._resources: dict[str, dict[Ref, Resource]] = {}
         self._shared: dict[str, dict[Ref, Resource]] = {}
+        self._behind: dict[str | None, dict[Ref, None]] = {}
+        """Those who wait in line, by the UID of the run ahead."""
         self._refs: dict[str, Ref] = {}
         self._leaving: set[str] = set()
         self._children: dict[tuple[Kind, str, str], dict[str, Json]] = {}
@@ -126,7 +128,7 @@ class Mirror:
             if not self._children[key]:
                 del self._children[key]
             self._wake_owner(key[2])
-            if kind == client.POD:
+            if kind == client.POD and old["status"].get("phase") not in POD_END_PHASES:
                 self._pod_ended(key[2])
 
     async def refresh(self, kind: Kind, namespace: str, name: str, owner: str = "") -> Json | None:
@@ -192,6 +194,7 @@ class Mirror:
     def _changed(self, old: Resource | None, new: Resource | None) -> None:
         changed = new or old
         assert changed
+        self._move_in_line(old, new)
         for resource in (changed, *concerned(old, new, self.peers_of(changed))):
             self._wake(ref_of(resource))
         if old and admission_of(old) and (new is None or admission_of(old) != admission_of(new)):
@@ -204,8 +207,17 @@ class Mirror:
             self._wake_line(owner)
 
     def _wake_line(self, uid: str) -> None:
-        for resource in next_in_line(uid, self.benchmarks(None)):
-            self._wake(ref_of(resource))
+        """Who may move up when this run's place or pods change: those right behind it, and the first."""
+        for ref in (*self._behind.get(None, ()), *self._behind.get(uid, ())):
+            self._wake(ref)
+
+    def _move_in_line(self, old: Resource | None, new: Resource | None) -> None:
+        if old and (ahead := admission_of(old).get("behind")) in self._behind:
+            self._behind[ahead].pop(ref_of(old), None)
+            if not self._behind[ahead]:
+                del self._behind[ahead]
+        if new and admission_of(new) and not admitted(new):
+            self._behind.setdefault(admission_of(new).get("behind"), {})[ref_of(new)] = None
 
     def _wake_owner(self, uid: str) -> None:
         if ref := self._refs.get(uid):
