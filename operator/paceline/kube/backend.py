@@ -190,8 +190,8 @@ class KubeBackend:
 
     async def _delete(self, owner: Resource, action: decision.Delete) -> None:
         kind = CHILD_KINDS[action.kind]
-        # In the foreground a Job outlasts its pods, so its absence means that they have ended.
-        policy = "Foreground" if kind == client.JOB else "Background"
+        outlast = kind == client.JOB and self._must_outlast(owner, action.name)
+        policy = "Foreground" if outlast else "Background"
         options = {"preconditions": {"uid": action.uid}, "propagationPolicy": policy}
         try:
             await self._api.request("DELETE", kind.path(owner.namespace, action.name), options)
@@ -199,6 +199,13 @@ class KubeBackend:
             if error.status not in (404, 409):
                 raise
         await self._mirror.refresh(kind, owner.namespace, action.name, owner.uid)
+
+    def _must_outlast(self, owner: Resource, task: str) -> bool:
+        """A Job's absence means that its processes have ended, and a fill's that its volume is unmounted.
+
+        Deleted in the foreground, a Job outlasts its pods, at the cost of many requests by the cluster.
+        """
+        return owner.kind == "DataCache" or not self._observer.has_ended(owner, task)
 
     async def _stop(self, owner: Resource, task: str) -> None:
         """A lowered deadline stops a pod gracefully. Deleting it would discard its exit code."""

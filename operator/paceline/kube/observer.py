@@ -61,6 +61,13 @@ class Observer:
         pods = self._mirror.children(client.POD, owner.namespace, owner.uid).values()
         return [pod for pod in pods if belongs_to(pod, job["metadata"]["uid"])] if job else []
 
+    def has_ended(self, owner: Resource, task: str) -> bool:
+        """Whether each of the task's workers has a pod, in which nothing runs or will run."""
+        job, pods = self._owned(client.JOB, owner).get(task), self.pods(owner, task)
+        if job is None or not all(map(states.is_spent, pods)):
+            return False
+        return set(map(states.index_of, pods)) >= set(range(job["spec"]["completions"]))
+
     def node(self, owner: Resource, task: str) -> str | None:
         """That of any of the task's pods."""
         return next(filter(None, (pod["spec"]["nodeName"] for pod in self.pods(owner, task))), None)

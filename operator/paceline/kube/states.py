@@ -102,6 +102,16 @@ def is_given_up(pod: Json, now: float) -> bool:
     return due is not None and now > datetime.fromisoformat(due).timestamp() + patience
 
 
+def is_spent(pod: Json) -> bool:
+    """Its phase says so only once the node has taken its network away, a second or two later."""
+    status = pod["status"]
+    containers = (*status.get("containerStatuses", ()), *status.get("initContainerStatuses", ()))
+    ended = bool(status.get("containerStatuses")) and all(
+        "terminated" in each["state"] for each in containers
+    )
+    return ended or status.get("phase") in POD_END_PHASES
+
+
 def may_run(pod: Json, now: float) -> bool:
     return pod["status"].get("phase") not in POD_END_PHASES and not is_given_up(pod, now)
 

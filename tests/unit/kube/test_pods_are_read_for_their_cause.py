@@ -8,10 +8,11 @@ from paceline.api.pod import Pod
 from paceline.engine.decision import TaskSpec
 from paceline.kube.pod_template import pod_template
 from paceline.kube.settings import Settings
-from paceline.kube.states import may_run, worker_state
+from paceline.kube.states import is_spent, may_run, worker_state
 
 DUE = "2026-01-01T00:00:00Z"
 KILLED = {"name": "worker", "state": {"terminated": {"exitCode": 137, "reason": "Error"}}}
+SIDECAR = {"name": "sidecar", "state": {"running": {}}}
 UNREACHABLE = "node.kubernetes.io/unreachable"
 
 
@@ -28,6 +29,22 @@ def test_a_terminating_pod_is_given_up_only_once_its_worker_must_have_stopped(re
     stuck = pod({"deletionTimestamp": DUE}, conditions=conditions)
     assert [may_run(stuck, end - 1), may_run(stuck, end + 1)] == [True, False]
     assert may_run(pod(conditions=conditions), end + 10**6)
+
+
+@pytest.mark.parametrize(
+    ("status", "spent"),
+    [
+        ({"containerStatuses": [KILLED]}, True),
+        ({"containerStatuses": [KILLED], "initContainerStatuses": [KILLED]}, True),
+        ({"phase": "Failed"}, True),
+        ({"containerStatuses": [KILLED, SIDECAR]}, False),
+        ({"containerStatuses": [KILLED], "initContainerStatuses": [SIDECAR]}, False),
+        ({"phase": "Pending", "initContainerStatuses": [KILLED]}, False),
+        ({"phase": "Pending"}, False),
+    ],
+)
+def test_a_pod_is_spent_only_when_none_of_its_containers_runs_or_is_yet_to(status, spent):
+    assert is_spent(pod(**status)) is spent
 
 
 def test_a_killed_container_counts_once_the_kubelet_has_said_whether_it_evicted_the_pod():
