@@ -60,8 +60,7 @@ def index_of(pod: Json) -> int:
 
 
 def container_status(pod: Json, name: str) -> Json:
-    statuses = (*pod["status"].get("containerStatuses", ()), *pod["status"].get("initContainerStatuses", ()))
-    return next((each for each in statuses if each["name"] == name), {"state": {}})
+    return next((each for each in _containers(pod) if each["name"] == name), {"state": {}})
 
 
 def worker_state(pod: Json) -> WorkerState:
@@ -105,15 +104,16 @@ def is_given_up(pod: Json, now: float) -> bool:
 def is_spent(pod: Json) -> bool:
     """Its phase says so only once the node has taken its network away, a second or two later."""
     status = pod["status"]
-    containers = (*status.get("containerStatuses", ()), *status.get("initContainerStatuses", ()))
-    ended = bool(status.get("containerStatuses")) and all(
-        "terminated" in each["state"] for each in containers
-    )
-    return ended or status.get("phase") in POD_END_PHASES
+    ended = all("terminated" in each["state"] for each in _containers(pod))
+    return (ended and bool(status.get("containerStatuses"))) or status.get("phase") in POD_END_PHASES
 
 
 def may_run(pod: Json, now: float) -> bool:
     return pod["status"].get("phase") not in POD_END_PHASES and not is_given_up(pod, now)
+
+
+def _containers(pod: Json) -> tuple[Json, ...]:
+    return (*pod["status"].get("containerStatuses", ()), *pod["status"].get("initContainerStatuses", ()))
 
 
 def _disruption(pod: Json) -> Json:
