@@ -80,6 +80,17 @@ class ErrorCount(Stored):
     count: int
     message: str = ""
 
+    @property
+    def cause(self) -> str:
+        """The kind, then the message. That of an exception starts with the kind, which is said once."""
+        return f"{self.kind}: {self.detail}" if self.detail else self.kind
+
+    @property
+    def detail(self) -> str:
+        """What the message says beyond the kind."""
+        message = self.message.strip()
+        return "" if message == self.kind else message.removeprefix(f"{self.kind}: ")
+
 
 class Interval(Stored):
     """The operations that ended in one stretch of a round, warm-up included."""

@@ -1,9 +1,10 @@
 """The stored formats of a run: its frozen plan and its result."""
 
 import json
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from paceline.api.base import Json, Stored
 from paceline.api.benchmark import BenchmarkSpec
@@ -17,6 +18,10 @@ RECIPES = "recipes.json"
 PARAMETERS = "parameters.json"
 SEED = "seed"
 RESULT = "result.json"
+
+_KIND_TWICE = re.compile(r'(every operation of round "[^"]{1,100}" failed: (\w+)): \2(?=: |$)')
+EndMessage = Annotated[str, AfterValidator(lambda message: _KIND_TWICE.sub(r"\1", message))]
+"""Why a run ended. Release 0.1.0 stored the kind of an exception twice."""
 
 
 class Plan(Stored):
@@ -53,7 +58,7 @@ class Result(Stored):
     description: str | None = None
     phase: EndPhase
     reason: str
-    message: str
+    message: EndMessage
     started_at: Instant | None = None
     finished_at: Instant | None = None
     origin: Origin | None = None

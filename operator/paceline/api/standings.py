@@ -7,7 +7,7 @@ from pydantic import Field
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
 from paceline.api.figures import RoundSummary
-from paceline.api.records import Result
+from paceline.api.records import EndMessage, Result
 from paceline.api.status import CacheKey, Outcome, PastRun, Progress, Status, TaskMark
 
 StepOutcome = Literal["Passed", "Missed", "Unknown", "Failed", "Cancelled"]
@@ -52,7 +52,7 @@ class Step(Stored):
     """The reasons of the ranked round's warnings."""
     reason: str | None = None
     """Why it did not pass."""
-    message: str | None = None
+    message: EndMessage | None = None
 
 
 class Standing(Stored):
@@ -78,7 +78,7 @@ class Standing(Stored):
     """The reasons of its rounds' warnings."""
     reason: str | None = None
     """Why it failed."""
-    message: str | None = None
+    message: EndMessage | None = None
     baseline: float | None = None
     """With maxRegression: its median in earlier runs."""
     regressed: bool = False

@@ -71,8 +71,7 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
         text = f"{verdict.threshold} ({verdict.message})"
         yield ("good", f"met {text}") if verdict.passed else ("bad", f"MISSED {text}")
     for error in round_.errors[:errors]:
-        sample = f": {error.message.strip().removeprefix(f'{error.kind}: ')}" if error.message else ""
-        yield "bad", f"{error.count:,} failed with {error.kind}{sample}"
+        yield "bad", f"{error.count:,} failed with {error.cause}"
     if rest := round_.errors[errors:]:
         yield "bad", f"{sum(error.count for error in rest):,} failed with other errors"
     for warning in round_.warnings:

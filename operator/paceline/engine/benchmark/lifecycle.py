@@ -104,7 +104,7 @@ def _advance(run: Run) -> Outcome | None:
     summary = close_round(run, len(status.rounds))
     if summary and summary.failed and not summary.succeeded:
         errors = stored_figures(run, len(status.rounds) - 1).errors
-        cause = f": {errors[0].kind}: {errors[0].message}".removesuffix(": ") if errors else ""
+        cause = f": {errors[0].cause}" if errors else ""
         raise Failure("AllOperationsFailed", f'every operation of round "{summary.label}" failed{cause}')
     index = len(status.rounds)
     if index == len(run.spec.rounds):
