@@ -30,15 +30,16 @@ class Answer:
 
 
 def demand_for(world: World, earlier: list[Demand], demand_id: str, wanted: Wanted, record: str) -> Demand:
-    since = next((demand.since for demand in earlier if demand.id == demand_id), world.now)
+    """One that is stated already keeps its key, which an upgraded operator might compute otherwise."""
+    stated = next((demand for demand in earlier if demand.id == demand_id), None)
     return Demand(
         id=demand_id,
         data_cache=wanted.data_cache,
-        key=wanted.key,
+        key=stated.key if stated else wanted.key,
         record=record,
         parameters=json.dumps(wanted.overrides),
         non_identifying=wanted.non_identifying,
-        since=since,
+        since=stated.since if stated else world.now,
         agent=world.platform.agent,
     )
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from paceline.api.base import Json
@@ -44,7 +45,7 @@ def identity_of(spec: DataCacheSpec, identifying: Json, inputs: Mapping[str, str
             "system.local.command": system.local.command,
             "system.local.initCommand": system.local.init_command,
             "system.local.user": system.local.user,
-            **_of_pod("system", system.pod),
+            **_of_pod("system", system.pod, system.mount_path),
         }
     identity = {name: value for name, value in identity.items() if value not in (None, [], {})}
     if spec.mode == "Shared":
@@ -83,7 +84,7 @@ def differences(new: Mapping[str, str], old: Mapping[str, str]) -> list[str]:
     return found
 
 
-def _of_pod(prefix: str, pod: Pod) -> Json:
+def _of_pod(prefix: str, pod: Pod, data_path: str | None = None) -> Json:
     user = ((pod.security_context or {}) | (pod.container_security_context or {})).get("runAsUser")
     return {
         f"{prefix}.env": {
@@ -91,7 +92,21 @@ def _of_pod(prefix: str, pod: Pod) -> Json:
         },
         f"{prefix}.envFrom": pod.env_from,
         f"{prefix}.runAsUser": user,
+        **{f"{prefix}.volumes.{name}": volume for name, volume in _volumes(pod, data_path).items()},
     }
+
+
+def _volumes(pod: Pod, data_path: str | None) -> Json:
+    """Each with its mounts. An emptyDir brings no data, so it counts only where it covers some."""
+    found = {}
+    for volume in pod.volumes or ():
+        name = volume.get("name")
+        mounts = sorted((each for each in pod.volume_mounts or () if each.get("name") == name), key=canonical)
+        paths = (PurePosixPath(str(each.get("mountPath"))) for each in mounts)
+        covers_data = data_path and any(path.is_relative_to(data_path) for path in paths)
+        if covers_data or volume.keys() - {"name", "emptyDir"}:
+            found[str(name)] = {"volume": volume, "mounts": mounts}
+    return found
 
 
 def _plain(value: Any) -> Any:

@@ -88,6 +88,43 @@ def test_resources_scheduling_storage_and_retention_are_not_in_the_key():
     assert key(FILES | other) == key(FILES)
 
 
+SEED = {
+    "volumes": [{"name": "seed", "configMap": {"name": "small"}}],
+    "volumeMounts": [{"name": "seed", "mountPath": "/seed"}],
+}
+
+
+def with_pod(role, **pod):
+    return LOADED | {role: LOADED[role] | {"pod": LOADED[role]["pod"] | pod}}
+
+
+def test_a_volume_is_in_the_key_with_its_mounts():
+    volume = (
+        '"generator.volumes.seed":{"mounts":[{"mountPath":"/seed","name":"seed"}],'
+        '"volume":{"configMap":{"name":"small"},"name":"seed"}},'
+    )
+    text = LOADED_TEXT.replace('"inputs.rows"', f'{volume}"inputs.rows"')
+    assert key(with_pod("generator", **SEED)) == hashlib.sha256(text.encode()).hexdigest()
+
+
+@pytest.mark.parametrize("role", ["generator", "system"])
+def test_another_source_or_mount_of_a_volume_is_another_key(role):
+    changes = [
+        {},
+        {"volumes": [{"name": "seed", "configMap": {"name": "large"}}]},
+        {"volumes": [{"name": "seed", "persistentVolumeClaim": {"claimName": "small"}}]},
+        {"volumeMounts": [{"name": "seed", "mountPath": "/other"}]},
+        {"volumeMounts": [{"name": "seed", "mountPath": "/seed", "subPath": "a"}]},
+    ]
+    assert len({key(with_pod(role, **SEED | change)) for change in changes}) == len(changes)
+
+
+@pytest.mark.parametrize(("path", "same"), [("/dev/shm", True), ("/database", True), ("/data/wal", False)])
+def test_an_empty_dir_is_in_the_key_only_where_it_covers_the_systems_data(path, same):
+    volumes, mounts = [{"name": "room", "emptyDir": {}}], [{"name": "room", "mountPath": path}]
+    assert (key(with_pod("system", volumes=volumes, volumeMounts=mounts)) == key(LOADED)) is same
+
+
 def test_a_change_to_an_input_changes_the_key():
     assert key(LOADED, files=FILES | {"version": "new"}) != key(LOADED)
 
