@@ -1,120 +1,136 @@
 """The built-in steps on a volume: create, copy, check, preload and seal."""
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
 import shutil
 import stat
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from paceline_sdk.errors import TaskError
+from paceline_sdk.links import make_relative
+from paceline_sdk.trees import copy_tree, editing, walk
 
 MANIFEST = "manifest.json"
 DATA = "data"
-_FICLONE = 0x40049409
+_NOTES = 3
+_NOTE_LENGTH = 300
 
 
 def prepare(volume: Mapping[str, Any]) -> None:
     """Carry out one item of an assignment's `volumes`."""
     name, root = volume["name"], Path(volume["root"])
     with _storage_errors(name):
-        if source := volume.get("copyFrom"):
-            _check(name, Path(source), volume["key"])
-            copy_tree(Path(source, DATA), root / DATA)
-            shutil.copyfile(Path(source, MANIFEST), root / MANIFEST)
+        if volume.get("copyFrom"):
+            source = Path(volume["copyFrom"])
+            manifest = _check(f"the entry of {name}", source, volume["key"])
+            copy_tree(source / DATA, root / DATA)
+            shutil.copyfile(source / MANIFEST, root / MANIFEST)
+            if "structure" not in manifest:  # sealed by 0.1.0, which left absolute links as they were
+                make_relative(root / DATA, [str((source / DATA).resolve())])
         if volume.get("key"):
-            _check(name, root, volume["key"])
+            _check(f"the clone of {name}", root, volume["key"])
         else:
             (root / DATA).mkdir(mode=0o755, exist_ok=True)
         if volume.get("preload"):
             _read_through(root / DATA)
 
 
-def seal(root: Path, manifest: Mapping[str, Any]) -> str:
+def seal(root: Path, manifest: Mapping[str, Any], mount_path: str | None = None) -> str:
     """Write the manifest of a filled volume, after its data is on disk, and return its text."""
+    data = root / DATA
     with _storage_errors("the new entry"):
-        content = _summarize(root / DATA)
-        if not content["bytes"]:
+        notes = [f"the socket {name} is left out" for name in _remove_sockets(data)]
+        leaving = make_relative(data, filter(None, [str(data.resolve()), mount_path]))
+        notes += [f"{name} links out of the volume, to {target}" for name, target in sorted(leaving.items())]
+        if not any(walk(data)):
             raise TaskError("EmptyVolume", "the fill left no data on its volume")
-        for path, status in _walk(root / DATA):
+        for name, status in walk(data):
             if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
-                _flush(path)
-        text = json.dumps({**manifest, "content": content}, indent=2)
+                _flush(data / name)
+        not_kept = {"notKept": _abridged(notes)} if notes else {}
+        text = json.dumps({**manifest, **_summarize(data), **not_kept}, indent=2)
         (root / MANIFEST).write_text(text, encoding="ascii")
-        for path in (root / MANIFEST, root / DATA, root):
+        for path in (root / MANIFEST, data, root):
             _flush(path)
         return text
 
 
-def copy_tree(source: Path, target: Path) -> None:
-    """Copy a directory with its modes, times and links, sharing blocks where the file system can."""
-    shutil.copytree(source, target, symlinks=True, copy_function=_copy_file, dirs_exist_ok=True)
-
-
-def _copy_file(source: str, target: str) -> None:
-    if not Path(source).is_file():
-        return  # a socket or pipe that a system left behind
-    if not reflink(Path(source), Path(target)):
-        shutil.copyfile(source, target)
-    shutil.copystat(source, target)
-
-
-def reflink(source: Path, target: Path) -> bool:
-    if sys.platform == "linux":
-        with source.open("rb") as reader, target.open("wb") as writer, contextlib.suppress(OSError):
-            fcntl.ioctl(writer.fileno(), _FICLONE, reader.fileno())
-            return True
-    return False
-
-
-def _check(name: str, root: Path, key: str) -> None:
+def find_damage(root: Path, key: str) -> str | None:
+    """How an entry's own volume differs from what was sealed."""
     try:
-        manifest = json.loads((root / MANIFEST).read_bytes())
-        found, expected = manifest["key"], manifest["content"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise TaskError(
-            "BadClone", f"the clone of {name} has no manifest: the storage handed out an empty volume"
-        ) from None
+        _check("its volume", root, key)
+    except TaskError as error:
+        return str(error)
+    return None
+
+
+def _check(subject: str, root: Path, key: str) -> Mapping[str, Any]:
+    """Gives the manifest, if the volume matches it."""
+    try:
+        manifest: Mapping[str, Any] = json.loads((root / MANIFEST).read_bytes())
+        found, expected = str(manifest["key"]), dict(manifest["content"])
+    except FileNotFoundError:
+        problem = "has no manifest: it was deleted, or the storage handed out an empty volume"
+        raise TaskError("BadClone", f"{subject} {problem}") from None
+    except (ValueError, KeyError, TypeError):
+        raise TaskError("BadClone", f"{subject} has a damaged {MANIFEST}") from None
     if found != key:
-        raise TaskError("BadClone", f"the clone of {name} holds entry {found:.12}, not {key:.12}")
-    content = _summarize(root / DATA)
-    if content != expected:
+        raise TaskError("BadClone", f"{subject} holds entry {found:.12}, not {key:.12}")
+    summary = _summarize(root / DATA)
+    if (content := summary["content"]) != expected:
         raise TaskError(
             "BadClone",
-            f"the clone of {name} differs from its manifest: it has {content['files']} files of "
-            f"{content['bytes']} bytes, and the entry had {expected['files']} of {expected['bytes']}",
+            f"{subject} differs from its manifest: it has {content['files']} files of {content['bytes']} "
+            f"bytes, and the entry had {expected.get('files')} of {expected.get('bytes')}",
         )
+    if summary["structure"] != manifest.get("structure", summary["structure"]):
+        raise TaskError("BadClone", f"{subject} differs from its manifest in its folders, links or FIFOs")
+    return manifest
 
 
 def _summarize(data: Path) -> dict[str, Any]:
-    """Names and sizes only: reading the content would make a hit as slow as the data is large."""
-    listing = sorted(
-        (os.fsencode(path.relative_to(data)), status.st_size)
-        for path, status in _walk(data)
-        if stat.S_ISREG(status.st_mode)
-    )
-    digest = hashlib.sha256(b"".join(b"%s\0%d\0" % item for item in listing)).hexdigest()
-    return {"files": len(listing), "bytes": sum(size for _, size in listing), "listing": digest}
+    """Names and sizes only: reading the content would make a hit as slow as the data is large.
+
+    What is no regular file is apart from `content`, which an earlier SDK compares whole.
+    """
+    files, others = [], []
+    for name, status in walk(data):
+        if stat.S_ISREG(status.st_mode):
+            files.append((os.fsencode(name), status.st_size))
+        elif not stat.S_ISSOCK(status.st_mode):
+            others.append((os.fsencode(name), stat.S_IFMT(status.st_mode)))
+    content = {"files": len(files), "bytes": sum(size for _, size in files), "listing": _digest(files)}
+    return {"content": content, "structure": _digest(others)}
 
 
-def _walk(directory: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for path in directory.iterdir() if directory.is_dir() else ():
-        status = path.lstat()
-        yield path, status
-        if stat.S_ISDIR(status.st_mode):
-            yield from _walk(path)
+def _digest(listing: Iterable[tuple[bytes, int]]) -> str:
+    return hashlib.sha256(b"".join(b"%s\0%d\0" % item for item in sorted(listing))).hexdigest()
+
+
+def _remove_sockets(data: Path) -> list[str]:
+    """A copy leaves them out, and a snapshot must hold the same."""
+    names = sorted(name for name, status in walk(data) if stat.S_ISSOCK(status.st_mode))
+    for name in names:
+        with editing((data / name).parent):
+            (data / name).unlink()
+    return names
+
+
+def _abridged(notes: list[str]) -> str:
+    """They go into a status, which takes only short and valid text."""
+    shown = [os.fsencode(note).decode(errors="replace")[:_NOTE_LENGTH] for note in notes[:_NOTES]]
+    return "; ".join(shown) + (f"; and {len(notes) - _NOTES} more" if len(notes) > _NOTES else "")
 
 
 def _read_through(data: Path) -> None:
     buffer = bytearray(1 << 20)
-    for path, status in _walk(data):
+    for name, status in walk(data):
         if stat.S_ISREG(status.st_mode):
-            with path.open("rb", buffering=0) as reader:
+            with (data / name).open("rb", buffering=0) as reader:
                 while reader.readinto(buffer):
                     pass
 

@@ -13,7 +13,7 @@ from paceline.local.site import local_site
 from paceline.runtime.checkup import Checkup, Finding
 from paceline.runtime.site import SiteError
 from paceline.runtime.trials import Trial
-from paceline_sdk.volumes import reflink
+from paceline_sdk.trees import reflink
 
 _LITTLE_SPACE = 2**30
 _FEW_FILES = 4096

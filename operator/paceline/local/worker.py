@@ -4,7 +4,6 @@ import asyncio
 import os
 import pwd
 import secrets
-import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from paceline.engine.world import WorkerState
 from paceline.local.folder import Folder
 from paceline.local.ports import accepts, answers
 from paceline.local.processes import Launch, Processes
+from paceline_sdk.trees import move_tree
 
 _PROBE_TIMEOUT = 10.0
 
@@ -137,7 +137,7 @@ class Worker:
         finally:
             probe.cancel()
         if own.volume and self._staged(own):
-            await asyncio.to_thread(shutil.move, data, around.host.find_volume(own.volume) / "data")
+            await asyncio.to_thread(move_tree, data, around.host.find_volume(own.volume) / "data")
         return code
 
     def _hand_over(self, user: pwd.struct_passwd) -> None:

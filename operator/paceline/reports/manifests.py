@@ -17,6 +17,8 @@ def facts_of(manifest: Json) -> Iterator[tuple[str, str]]:
         yield f"image of the {role}", str(digest)
     for name, value in part_of(manifest, "outputs").items():
         yield f"published {name}", show_json(value)
+    if not_kept := manifest.get("notKept"):
+        yield "not kept", str(not_kept)
 
 
 def part_of(manifest: Json, name: str) -> Json:

@@ -48,7 +48,8 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
         case "seal":
             from paceline_sdk.volumes import seal
 
-            return {"manifest": seal(Path(assignment["seal"]["root"]), assignment["seal"]["manifest"])}
+            fields = assignment["seal"]
+            return {"manifest": seal(Path(fields["root"]), fields["manifest"], fields.get("mountPath"))}
         case "check":
             return {}
     raise TaskError("WorkerFailed", f"this worker's SDK has no task of the kind {kind}: use a newer one")

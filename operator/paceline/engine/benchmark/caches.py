@@ -102,6 +102,8 @@ def _hold(run: Run, request: CacheRequest, wanted: Wanted) -> Held | None:
     if entry and grant and stored:
         if use.source is None:
             _note_grant(run, request, use, answer)
+            if not use.hit and (not_kept := json.loads(stored[MANIFEST]).get("notKept")):
+                use.warning = f"not all that the fill made is in the entry: {not_kept}"
         if use.source is None or _same_data(use, answer):
             use.source = entry.source
     if stored and use.source:

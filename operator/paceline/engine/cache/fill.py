@@ -7,7 +7,7 @@ from paceline.api.base import Json
 from paceline.api.status import Source
 from paceline.engine.cache.attempt import REQUEST, Attempt
 from paceline.engine.cache.claims import Claim
-from paceline.engine.cache.generate import OUTPUTS, OWN_VOLUME, generate, hold_inputs, stop_system
+from paceline.engine.cache.generate import OUTPUTS, generate, hold_inputs, stop_system
 from paceline.engine.cache.strategy import choose, offer_for, take_snapshot, verify
 from paceline.engine.decision import CreateVolume, Mount, TaskSpec, home_path
 from paceline.engine.demands import MANIFEST
@@ -15,6 +15,7 @@ from paceline.engine.draft import RETRY, Failure
 from paceline.engine.keys import differences, for_status, shown
 from paceline.engine.recipes import dump_recipes, gather, load_recipes
 from paceline.engine.world import Cause, ReadRecord, Refresh
+from paceline_sdk.links import OWN_VOLUME
 
 
 def advance(attempt: Attempt, claims: list[Claim], identities: dict[str, dict[str, str]]) -> None:
@@ -114,9 +115,14 @@ def _create_volume(attempt: Attempt, source: Source) -> bool:
 
 
 def _seal(attempt: Attempt, source: Source) -> None:
-    entry, name = attempt.entry, attempt.name("manifest")
+    entry, name, system = attempt.entry, attempt.name("manifest"), attempt.spec.system
     if stored := attempt.draft.record(name):
         manifest = json.loads(stored[MANIFEST])
+        # An empty file is a generator's work, but a system leaves those, such as locks, without saving.
+        if system and not manifest["content"]["bytes"]:
+            raise Failure("EmptyVolume", _why_empty(attempt))
+        if not_kept := manifest.get("notKept"):
+            attempt.draft.announce("NotKept", f"{entry.key:.12}: {not_kept}", warning=True)
         entry.manifest_record, entry.bytes = name, manifest["content"]["bytes"]
         attempt.tasks.release()
         attempt.go_to("snapshot")
@@ -130,9 +136,13 @@ def _seal(attempt: Attempt, source: Source) -> None:
         pod=attempt.step_pod,
         mounts=(Mount(OWN_VOLUME, volume=source.volume),),
     )
-    fields = {"seal": {"root": home_path(f"volumes/{OWN_VOLUME}"), "manifest": _manifest(attempt)}}
+    fields = {
+        "root": home_path(f"volumes/{OWN_VOLUME}"),
+        "manifest": _manifest(attempt),
+        "mountPath": system.mount_path if system else None,
+    }
     try:
-        result = attempt.tasks.step(spec, timeout, "seal", fields)
+        result = attempt.tasks.step(spec, timeout, "seal", {"seal": fields})
     except Failure as failure:
         if failure.reason != "EmptyVolume":
             raise

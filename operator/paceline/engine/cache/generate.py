@@ -20,9 +20,9 @@ from paceline.engine.programs import (
     worker_values,
 )
 from paceline.engine.task import STATUS_LAG, Task, ending_of
+from paceline_sdk.links import OWN_VOLUME
 
 OUTPUTS = "outputs.json"
-OWN_VOLUME = "_cache"  # no input can have this name
 # 0, or what a shell or a JVM gives after it has handled SIGINT or SIGTERM.
 _CLEAN_EXITS = (0, 130, 143)
 _TIME_TO_KILL = 60.0
@@ -43,7 +43,7 @@ def hold_inputs(attempt: Attempt) -> tuple[list[Mount], Json] | None:
         answer = answer_to(world, demand)
         manifest = manifest_of(world, answer, wanted) if answer.grant else None
         if answer.entry and manifest:
-            mounts.append(Mount(name, source=answer.entry.source, key=wanted.key, read_only=True))
+            mounts.append(Mount(name, source=answer.entry.source, key=demand.key, read_only=True))
             contexts[name] = {"path": mounts[-1].data, "manifest": manifest, "shared": False, "dirty": False}
         else:
             attempt.say(answer.waiting_for(wanted.data_cache))
