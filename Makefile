@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint generate bench soak
+.PHONY: demo test test-all lint generate bench soak
 
 demo: .venv/.base
 	$(BIN)/paceline run examples/quickstart/benchmark.yaml
 
-test: lint
+# hack/test makes `lint` itself, so that the cluster starts meanwhile.
+test:
 	hack/test
+
+test-all:
+	hack/test --all $(PARTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,18 +1,44 @@
-"""Fixtures for both backends, and the rule that CI skips nothing."""
+"""Fixtures for both backends, the choice of tests, and the rule that CI skips nothing."""
 
 import os
 import secrets
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from tests.parts import PARTS, part_of
 from tests.support.kube import Kube
 from tests.support.programs import PATH
 from tests.support.sites import Site
 
-CLUSTER = Path(__file__).resolve().parent.parent / "hack" / "cluster"
+# Many CI images set this. Each of the hundreds of CLIs that the tests start would compile Paceline anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+TESTS = Path(__file__).resolve().parent
+CLUSTER = TESTS.parent / "hack" / "cluster"
 ENVIRONMENT = os.environ | {"PATH": PATH}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--part", action="append", choices=PARTS, help="run only this part of `make test-all`")
+
+
+def pytest_itemcollected(item):
+    if item.get_closest_marker("slow_on_cluster") and item.get_closest_marker("cluster"):
+        item.add_marker("slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    def part(item):
+        folder = item.path.resolve().relative_to(TESTS).parts[0]
+        return part_of(folder, {marker.name for marker in item.iter_markers()})
+
+    if wanted := config.getoption("part"):
+        config.hook.pytest_deselected(items=[item for item in items if part(item) not in wanted])
+        items[:] = [item for item in items if part(item) in wanted]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -20,10 +46,10 @@ def pytest_runtest_makereport(item, call):
     report = yield
     # Other projects' files, in ../shared, are in no checkout.
     excused = report.skipped and "../shared" in str(report.longrepr)
-    if report.skipped and not excused and os.environ.get("PACELINE_TEST_ALL") == "1":
+    if report.skipped and not excused and os.environ.get("PACELINE_TEST_NO_SKIPS") == "1":
         report.outcome, report.longrepr = (
             "failed",
-            f"with PACELINE_TEST_ALL no test may skip: {report.longrepr[2]}",
+            f"with PACELINE_TEST_NO_SKIPS no test may skip: {report.longrepr[2]}",
         )
     if report.failed and call.when == "call" and (kube := item.funcargs.get("kube")):
         objects = kube.run("get", "paceline,jobs,pods,pvc,events", "-o", "wide", check=False).stdout
