@@ -1075,6 +1075,11 @@ spec:
                     type: number
                   p99:
                     type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
                   secondsLeft:
                     type: number
               startedAt:
@@ -1170,6 +1175,9 @@ spec:
                     failed:
                       description: Operations that failed or timed out.
                       type: integer
+                    timedOut:
+                      description: Those of the failed ones that timed out.
+                      type: integer
                     sendRate:
                       description: Operations started per second.
                       type: number
@@ -1199,6 +1207,36 @@ spec:
                           type: number
                         max:
                           type: number
+                    judgedLatency:
+                      description: What thresholds go by, where failed or unsent operations make it differ from
+                        `latency`.
+                      required:
+                      - min
+                      - mean
+                      - p50
+                      - p90
+                      - p99
+                      - max
+                      type: object
+                      properties:
+                        min:
+                          type: number
+                        mean:
+                          type: number
+                        p50:
+                          type: number
+                        p90:
+                          type: number
+                        p99:
+                          type: number
+                        max:
+                          type: number
+                        atLeast:
+                          description: The figures that fall among operations that timed out. The true ones are
+                            at least as high.
+                          type: array
+                          items:
+                            type: string
                     duration:
                       description: The seconds that were measured.
                       type: number
@@ -1240,6 +1278,10 @@ spec:
                           actual:
                             description: The metric's value. Absent if it had no samples, which fails the threshold.
                             type: number
+                          atLeast:
+                            description: True if it falls among operations that timed out, so that the true value
+                              is unknown and no lower.
+                            type: boolean
                           message:
                             description: The metric's value, for people.
                             type: string

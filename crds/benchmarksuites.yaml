@@ -309,6 +309,11 @@ spec:
                     type: number
                   p99:
                     type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
                   secondsLeft:
                     type: number
               leader:
@@ -361,6 +366,10 @@ spec:
                       type: array
                       items:
                         type: number
+                    atLeast:
+                      description: True if a repetition's latency is a lower bound. It then ranks after every variant
+                        without one.
+                      type: boolean
                     aheadOfNext:
                       description: Whether the test supports its lead over the next rank.
                       type: boolean
@@ -436,8 +445,12 @@ spec:
                     value:
                       description: The figure that it is ranked by.
                       type: number
+                    atLeast:
+                      description: True if that latency falls among operations that timed out or failed, and so
+                        is a lower bound.
+                      type: boolean
                     warnings:
-                      description: The reasons of the ranked round's warnings.
+                      description: The reasons of its warnings. In a search, only of a step that passed.
                       type: array
                       items:
                         type: string

@@ -46,6 +46,12 @@ class Histogram:
         counts = self.counts
         counts[bucket] = counts.get(bucket, 0) + 1
 
+    def record_times(self, value: int, times: int) -> None:
+        single = Histogram(self.digits)
+        single.record(value)
+        single.counts, single.sum = dict.fromkeys(single.counts, times), single.sum * times
+        self.add(single)
+
     def record_all(self, values: list[int], coarse: "Histogram") -> None:
         """Record in this histogram and in one with fewer digits, at a third of the cost of `record`."""
         values.sort()

@@ -24,7 +24,7 @@ class Operation:
         self._started = started
         self._source = source
         self._failure: tuple[str, str] | None = None
-        self._steps: list[tuple[str, int]] | None = None
+        self._steps: list[StepTiming] | None = None
         self._random: Random | None = None
 
     @property
@@ -44,22 +44,41 @@ class Operation:
         return Step(self, str(name))
 
 
+class StepTiming:
+    """One pass through a step's block."""
+
+    __slots__ = ("ended", "failure", "name", "raised", "started")
+
+    def __init__(self, name: str, started: int) -> None:
+        self.name = name
+        self.started = started
+        self.ended: int | None = None
+        self.raised: type[BaseException] | None = None
+        self.failure: str | None = None
+        """The kind that the block gave to `Operation.fail`."""
+
+
 class Step:
-    """A timing inside an operation. It is kept unless the block raises."""
+    """A timing inside an operation. The step fails if its block raises, calls `fail`, or times out."""
 
     def __init__(self, operation: Operation, name: str) -> None:
         self._operation = operation
         self._name = name
 
     def __enter__(self) -> None:
-        self._started = self._operation._source.clock()
+        operation = self._operation
+        self._earlier_failure = operation._failure
+        if operation._steps is None:
+            operation._steps = []
+        self._timing = StepTiming(self._name, operation._source.clock())
+        operation._steps.append(self._timing)
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        if raised is None:
-            operation = self._operation
-            if operation._steps is None:
-                operation._steps = []
-            operation._steps.append((self._name, operation._source.clock() - self._started))
+        operation, timing = self._operation, self._timing
+        if operation._failure is not None and self._earlier_failure is None:
+            timing.failure = operation._failure[0]
+        timing.raised = raised
+        timing.ended = operation._source.clock()
 
 
 class Source:

@@ -671,6 +671,12 @@ spec:
                           type: number
                         p99:
                           type: number
+                        atLeast:
+                          description: Which of p50 and p99 fall among operations that timed out, and so are lower
+                            bounds.
+                          type: array
+                          items:
+                            type: string
                         secondsLeft:
                           type: number
                     source:
@@ -892,6 +898,11 @@ spec:
                     type: number
                   p99:
                     type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
                   secondsLeft:
                     type: number
             description: Written by the operator.

@@ -1,21 +1,11 @@
 """What a round measured: a small summary for the status, and the full result. Times are in seconds."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from paceline.api.base import Json, Stored
-
-
-class Latency(Stored):
-    """The times that successful operations took, in seconds."""
-
-    min: float
-    mean: float
-    p50: float
-    p90: float
-    p99: float
-    max: float
+from paceline.api.latency import JudgedLatency, Latency, timeouts_among
 
 
 class RoundWarning(Stored):
@@ -36,6 +26,8 @@ class Verdict(Stored):
     """Whether the round met it."""
     actual: float | None = None
     """The metric's value. Absent if it had no samples, which fails the threshold."""
+    at_least: bool | None = None
+    """True if it falls among operations that timed out, so that the true value is unknown and no lower."""
     message: str = ""
     """The metric's value, for people."""
 
@@ -53,12 +45,16 @@ class RoundSummary(Stored):
     """Operations that succeeded."""
     failed: int = 0
     """Operations that failed or timed out."""
+    timed_out: int = 0
+    """Those of the failed ones that timed out."""
     send_rate: float = 0.0
     """Operations started per second."""
     throughput: float = 0.0
     """Successful operations per second."""
     latency: Latency | None = None
     """From the scheduled start in a paced round. Absent if no operation succeeded."""
+    judged_latency: JudgedLatency | None = None
+    """What thresholds go by, where failed or unsent operations make it differ from `latency`."""
     duration: float = 0.0
     """The seconds that were measured."""
     partial: bool = False
@@ -99,7 +95,9 @@ class Interval(Stored):
     """Seconds since the round's start."""
     succeeded: int = 0
     failed: int = 0
+    timed_out: int = 0
     latency: Latency | None = None
+    judged_latency: JudgedLatency | None = None
 
 
 class StepFigures(Stored):
@@ -107,23 +105,40 @@ class StepFigures(Stored):
 
     name: str
     count: int
+    """How often its block ran to the end, which `latency` times."""
+    failed: int = 0
+    """How often its block raised, called `fail` or timed out."""
     latency: Latency
+    judged_latency: JudgedLatency | None = None
 
 
 class OperationFigures(Stored):
-    """The figures of the operations that share a name."""
+    """The figures of the operations, or the steps, that share a name."""
 
     name: str
     succeeded: int = 0
     failed: int = 0
+    timed_out: int = 0
     throughput: float = 0.0
+    duration: float | None = None
+    """From the round's first measured instant until it stopped sending, or until this name's last end."""
+    incomplete: bool = False
+    """Whether a limit on names may have put some of them under `other`."""
     latency: Latency | None = None
+    judged_latency: JudgedLatency | None = None
     service_time: Latency | None = None
     errors: list[ErrorCount] = Field(default_factory=list)
     steps: list[StepFigures] = Field(default_factory=list)
     histogram: str | None = None
+    timeout: float | None = None
+    failure_histogram: str | None = None
     timeline: list[Interval] = Field(default_factory=list)
     """Empty where the round has one operation name, since it would repeat the round's."""
+
+    @model_validator(mode="after")
+    def _read_timeouts(self) -> Self:
+        _fill_in_timeouts(self)
+        return self
 
 
 class MetricInfo(Stored):
@@ -205,10 +220,20 @@ class RoundResult(RoundSummary):
     errors: list[ErrorCount] = Field(default_factory=list)
     """Most frequent first."""
     operations: list[OperationFigures] = Field(default_factory=list)
+    steps: list[OperationFigures] = Field(default_factory=list)
+    """Each step's figures, over all operation names."""
     service_time: Latency | None = None
     """In a paced round, the time from an operation's real start."""
     histogram: str | None = None
     """Latency in nanoseconds, in HdrHistogram's compressed encoding, as base64."""
+    timeout: float | None = None
+    """The time that every operation which timed out had waited."""
+    failure_histogram: str | None = None
+    """Like `histogram`: how long the other failed operations took, and the unsent ones had waited."""
+    unsent: int = 0
+    """In a paced round, operations that were due but had not started when their time was over."""
+    resent: int = 0
+    """Requests that the HTTP client sent again, since a kept-alive connection closed without an answer."""
     target_rate: float | None = None
     """In a paced round, the operations per second that its schedule asked for."""
     start_skew: float = 0.0
@@ -234,5 +259,17 @@ class RoundResult(RoundSummary):
     """The length of each item of a timeline."""
     timeline: list[Interval] = Field(default_factory=list)
 
+    @model_validator(mode="after")
+    def _read_timeouts(self) -> Self:
+        _fill_in_timeouts(self)
+        return self
+
     def summary(self) -> RoundSummary:
         return RoundSummary(**{name: getattr(self, name) for name in RoundSummary.model_fields})
+
+
+def _fill_in_timeouts(figures: RoundResult | OperationFigures) -> None:
+    if "timed_out" not in figures.model_fields_set:
+        count, shortest = timeouts_among(figures.errors, figures.latency.max if figures.latency else 0.0)
+        if count:
+            figures.timed_out, figures.timeout = count, shortest

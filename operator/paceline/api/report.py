@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from paceline.api.base import Json, Stored
+from paceline.api.base import Integer, Json, Number, Stored
 
 # The limits on what workers send. docs/operating.md lists them.
 BODY_BYTES = 8 * 1024 * 1024
@@ -31,12 +31,20 @@ class WorkerError(Stored):
     traceback: Prose = ""
 
 
+class TimedOut(Stored):
+    """Operations that timed out, and the seconds that every one of them had waited."""
+
+    count: Annotated[Integer, Field(ge=1, lt=2**44)]
+    shortest: Annotated[Number, Field(ge=0, le=1e9)]
+
+
 class Recent(Stored):
     """A worker's last few seconds."""
 
     seconds: Annotated[float, Field(ge=1e-9)]
     succeeded: Count = 0
     histogram: Annotated[str, Field(max_length=32 * 1024)] | None = None
+    timeouts: TimedOut | None = None
 
 
 class WorkerProgress(Stored):

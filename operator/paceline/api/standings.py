@@ -48,8 +48,10 @@ class Step(Stored):
     """Missed: its thresholds did not hold. Unknown: in a search, the generator was at its limit."""
     value: float | None = None
     """The figure that it is ranked by."""
+    at_least: bool | None = None
+    """True if that latency falls among operations that timed out or failed, and so is a lower bound."""
     warnings: list[str] = Field(default_factory=list)
-    """The reasons of the ranked round's warnings."""
+    """The reasons of its warnings. In a search, only of a step that passed."""
     reason: str | None = None
     """Why it did not pass."""
     message: EndMessage | None = None
@@ -66,6 +68,8 @@ class Standing(Stored):
     max: float | None = None
     samples: list[float] = Field(default_factory=list)
     """The figure of each repetition."""
+    at_least: bool | None = None
+    """True if a repetition's latency is a lower bound. It then ranks after every variant without one."""
     ahead_of_next: bool = False
     """Whether the test supports its lead over the next rank."""
     behind_leader: bool = False

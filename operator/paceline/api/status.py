@@ -104,6 +104,8 @@ class Progress(Stored):
     p50: float | None = None
     """The median latency lately, in seconds."""
     p99: float | None = None
+    at_least: list[str] | None = None
+    """Which of p50 and p99 fall among operations that timed out, and so are lower bounds."""
     seconds_left: float | None = None
 
 

@@ -87,7 +87,7 @@ class LiveView:
         progress = self._progress
         parts = [
             Text(self._plain(each), "bold")
-            for each in speed_figures(progress.rate, progress.p50, progress.p99)
+            for each in speed_figures(progress.rate, progress.p50, progress.p99, progress.at_least)
         ]
         if progress.succeeded is not None:
             parts.append(Text(f"{progress.succeeded:,} succeeded"))

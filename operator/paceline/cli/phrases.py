@@ -1,8 +1,9 @@
 """The words of progress, which the live view and the plain lines share."""
 
 import re
+from collections.abc import Sequence
 
-from paceline.results.wording import format_seconds
+from paceline.results.wording import AT_LEAST, format_seconds
 
 
 def step_of(text: str) -> tuple[str, str]:
@@ -19,7 +20,15 @@ def format_stopwatch(seconds: float) -> str:
     return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
 
 
-def speed_figures(rate: float | None, p50: float | None, p99: float | None) -> list[str]:
+def speed_figures(
+    rate: float | None,
+    p50: float | None = None,
+    p99: float | None = None,
+    at_least: Sequence[str] | None = None,
+) -> list[str]:
     rates = [] if rate is None else [f"{rate:,.0f}/s" if rate >= 100 else f"{rate:.3g}/s"]
-    latencies = (("p50", p50), ("p99", p99))
-    return rates + [f"{name} {format_seconds(value)}" for name, value in latencies if value is not None]
+    return rates + [
+        f"{name} {AT_LEAST if name in (at_least or ()) else ''}{format_seconds(value)}"
+        for name, value in (("p50", p50), ("p99", p99))
+        if value is not None
+    ]

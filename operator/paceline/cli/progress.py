@@ -9,6 +9,8 @@ from paceline.api.figures import RoundSummary
 from paceline.api.status import Progress
 from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
 from paceline.reports.text import one_line, printable
+from paceline.results.latencies import judged_latency
+from paceline.results.live import live_latency
 from paceline.results.wording import format_seconds
 
 if TYPE_CHECKING:
@@ -34,22 +36,29 @@ class ProgressLine:
         elif text != self._last and (
             step_of(text) != step_of(self._last) or time.monotonic() - self._shown_at > _REPEAT_AFTER
         ):
-            extra = speed_figures(progress.rate, progress.p50, progress.p99) if progress else []
+            extra = (
+                speed_figures(progress.rate, progress.p50, progress.p99, progress.at_least)
+                if progress
+                else []
+            )
             if progress and progress.seconds_left is not None:
                 extra.append(f"{format_stopwatch(progress.seconds_left)} left")
             print(", ".join([text, *extra]), file=sys.stderr, flush=True)
             self._last, self._shown_at = text, time.monotonic()
 
     def finished(self, name: str, round_: RoundSummary) -> None:
-        missed = [verdict.threshold for verdict in round_.thresholds if not verdict.passed]
+        missed = [
+            verdict.threshold for verdict in round_.thresholds if not (verdict.passed or round_.partial)
+        ]
         figures = [format_seconds(round_.duration)]
         if not round_.command:
-            p50, p99 = (round_.latency.p50, round_.latency.p99) if round_.latency else (None, None)
-            figures += speed_figures(round_.throughput, p50, p99)
+            figures += speed_figures(round_.throughput, **live_latency(judged_latency(round_)))
             figures.append(f"{round_.failed:,} of {round_.succeeded + round_.failed:,} failed")
         figures += [f"missed {threshold}" for threshold in missed]
         outcome = "was cut short" if round_.partial else "finished"
-        style = "red" if missed else "yellow" if round_.failed or round_.partial else "green"
+        style = (
+            "red" if missed else "yellow" if round_.failed or round_.partial or round_.warnings else "green"
+        )
         self.note(one_line(f"{name}: round {round_.label} {outcome}: {', '.join(figures)}"), style)
 
     def note(self, text: str, style: str = "") -> None:

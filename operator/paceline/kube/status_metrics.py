@@ -6,6 +6,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from paceline.api.base import Json
+from paceline.api.latency import Latency
 from paceline.engine.world import Resource
 
 _MEANINGS = {
@@ -84,8 +85,9 @@ def _ended(summary: Json) -> Iterator[Reading]:
         yield "round_throughput", labels, summary.get("throughput", 0)
         for outcome in _OUTCOMES:
             yield "round_operations", labels | {"outcome": outcome}, summary.get(outcome, 0)
-    for statistic, seconds in (summary.get("latency") or {}).items():
-        yield "round_latency_seconds", labels | {"statistic": statistic}, seconds
+    latency = summary.get("judgedLatency") or summary.get("latency") or {}
+    for statistic in Latency.model_fields:
+        yield "round_latency_seconds", labels | {"statistic": statistic}, latency.get(statistic)
 
 
 def _cache(status: Json) -> Iterator[Reading]:

@@ -4,7 +4,9 @@ from urllib.parse import quote
 
 from paceline.api.figures import OperationFigures, RoundResult
 from paceline.api.records import RunResult
-from paceline.results.metrics import histogram_of
+from paceline.reports.text import one_line
+from paceline.results.latencies import histogram_of
+from paceline.results.trust import doubts_of
 
 
 def result_hdr_log(result: RunResult) -> str:
@@ -14,6 +16,10 @@ def result_hdr_log(result: RunResult) -> str:
         f"#[StartTime: {start:.3f} (seconds since epoch)]",
         f"#[BaseTime: {start:.3f} (seconds since epoch)]",
         f"#[Paceline: {_tag(result.name)}, run {result.run}. Values are in ns, and Interval_Max in ms]",
+        *(
+            _comment(f"Warning: {each.reason} in {place}: {each.message}")
+            for place, each in doubts_of(result)
+        ),
         '"StartTimestamp","Interval_Length","Interval_Max","Interval_Compressed_Histogram"',
     ]
     for round_ in result.rounds:
@@ -27,6 +33,11 @@ def result_hdr_log(result: RunResult) -> str:
             if (histogram := histogram_of(figures))
         ]
     return "\n".join(lines) + "\n"
+
+
+def _comment(text: str) -> str:
+    """The format is ASCII, and its readers take any line that starts with # for a comment."""
+    return f"#[{one_line(text).encode('ascii', 'backslashreplace').decode()}]"
 
 
 def _tag(name: str) -> str:

@@ -10,12 +10,15 @@ from xml.etree.ElementTree import Element, SubElement
 from paceline.api.figures import RoundResult
 from paceline.api.records import RunResult
 from paceline.api.standings import SuiteResult
-from paceline.reports.leaderboard import MISSES
-from paceline.reports.summary import notes_of, unmeasured_rounds
+from paceline.reports import leaderboard
+from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
 from paceline.reports.text import printable
 from paceline.results.differences import completed
+from paceline.results.latencies import judged_latency
 from paceline.results.leaderboards import regression_in_words, show_median
 from paceline.results.metrics import figure
+from paceline.results.ranking import MISSES
+from paceline.results.trust import PARTIAL, doubts_of
 
 _PROPERTIES = ("succeeded", "failed", "throughput", "errorRate", "mean", "p50", "p90", "p99", "max")
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -33,6 +36,8 @@ def result_junit(result: RunResult) -> str:
     case = _case(suite, "the run completed")
     if not completed(result):
         _add(case, "error", result.message, type=result.reason, message=result.message)
+    if doubts := [f"warning: {each.reason} in {place}: {each.message}" for place, each in doubts_of(result)]:
+        _add(case, "system-out", "\n".join([verdict_of(result), *doubts]))
     for round_ in result.rounds:
         _round(
             _add(root, "testsuite", name=f"{result.name}.{round_.label}", time=f"{round_.duration:.3f}"),
@@ -56,6 +61,8 @@ def suite_junit(result: SuiteResult) -> str:
     case = _case(suite, "the run completed")
     if result.reason not in ("Passed", "ThresholdFailed", "Regression", "VariantFailed"):
         _add(case, "error", result.message, type=result.reason, message=result.message)
+    if warnings := [f"warning: {text}" for tone, text in leaderboard.notes_of(result) if tone == "warn"]:
+        _add(case, "system-out", "\n".join([verdict_of(result), *warnings]))
     passed = {step.name for step in result.steps if step.outcome == "Passed"}
     for each in result.variants:
         case = _case(suite, each.name, seconds[each.name])
@@ -87,15 +94,18 @@ def _document(root: Element, seconds: float) -> str:
 
 def _round(suite: Element, round_: RoundResult) -> None:
     names = [*_PROPERTIES, *round_.metrics, *(monitor.name for monitor in round_.monitors)]
-    _properties(suite, {"workers": round_.workers, **{name: figure(round_, name) for name in names}})
+    latency = judged_latency(round_)
+    extras = {
+        "timedOut": round_.timed_out or None,
+        "atLeast": " ".join(latency.at_least) if latency and latency.at_least else None,
+        "resent": round_.resent or None,
+    }
+    _properties(
+        suite, {"workers": round_.workers, **{name: figure(round_, name) for name in names}, **extras}
+    )
     case = _case(suite, _ROUND_CASE, round_.duration)
     if round_.partial:
-        _add(
-            case,
-            "error",
-            type="Partial",
-            message="the round was cut short, or a worker's figures are missing",
-        )
+        _add(case, "error", type=PARTIAL.reason, message=PARTIAL.message)
     if notes := [text for _, text in notes_of(round_, errors=len(round_.errors))]:
         _add(case, "system-out", "\n".join(notes))
     for verdict in round_.thresholds:

@@ -6,13 +6,16 @@ from typing import TextIO
 
 from paceline.api.base import Json
 from paceline.api.standings import Measure, Standing, Step, SuiteResult
-from paceline.reports.summary import Tone, verdict_of
+from paceline.reports.summary import Tone, tone_of, verdict_of
 from paceline.reports.tables import STYLES, console_for, line, print_table
-from paceline.results.leaderboards import lead_in_words, regression_in_words, show_median, show_value
+from paceline.results.leaderboards import (
+    lead_in_words,
+    regression_in_words,
+    show_median,
+    show_step_value,
+    show_value,
+)
 from paceline.results.ranking import FEWEST_REPETITIONS, TEST
-
-MISSES = ("ThresholdFailed", "RateNotReached")
-"""The reasons of a variant that ran, but not well enough."""
 
 _OUTCOME_STYLES = {"Passed": "green", "Failed": "red"}
 _BOUNDS = {
@@ -27,7 +30,7 @@ def step_line(suite: str, stored: Json, stored_measure: Json | None) -> tuple[st
     details = [f"{step.reason}: {step.message}"] if step.reason else []
     if stored_measure and step.value is not None:
         measure = Measure.model_validate(stored_measure)
-        details.insert(0, f"{measure.metric} {show_value(measure, step.value)}")
+        details.insert(0, f"{measure.metric} {show_step_value(step, measure)}")
     outcome = str(step.outcome)
     text = f"{suite}: {step.title}: {', '.join([outcome.lower(), *details])}"
     return text, _OUTCOME_STYLES.get(outcome, "yellow")
@@ -37,7 +40,7 @@ def print_suite(result: SuiteResult, stream: TextIO) -> None:
     console, measure = console_for(stream), result.measure
     passed = result.phase == "Succeeded"
     verdict = verdict_of(result)
-    console.print(line(f"{result.name}, run {result.run}: {verdict}", "bold green" if passed else "bold red"))
+    console.print(line(f"{result.name}, run {result.run}: {verdict}", f"bold {STYLES[tone_of(result)]}"))
     if result.description:
         console.print(line(result.description.strip()))
     if measure and result.variants:
@@ -90,6 +93,9 @@ def notes_of(result: SuiteResult) -> Iterator[tuple[Tone, str]]:
             yield "bad", f"{each.name}: {each.reason}: {each.message}"
         if each.regressed and measure:
             yield "bad", regression_in_words(each, measure)
+        if each.at_least and each.rank and measure:
+            cause = f"its {measure.metric} falls among operations that timed out or failed"
+            yield "warn", f"{each.name}: {cause}, so it ranks after every variant with a measured one"
         if each.limited_by in _BOUNDS:
             yield "warn", f"{each.name}: {_BOUNDS[each.limited_by]}"
     for reason in sorted({reason for each in result.variants for reason in each.warnings}):

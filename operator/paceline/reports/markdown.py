@@ -27,7 +27,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1)
 
 
 def _opening(result: Result) -> list[str]:
-    mark = _MARKS["good" if result.phase == "Succeeded" else "bad"]
+    mark = _MARKS[summary.tone_of(result)]
     blocks = [f"## {mark}{escaped(f'{result.name}, run {result.run}: {summary.verdict_of(result)}')}"]
     blocks.append(escaped(result.description or ""))
     if result.phase != "Succeeded":

@@ -10,7 +10,8 @@ from paceline.reports.text import one_line
 from paceline.results.comparison import ComparedMetric, ComparedRound, Comparison, rounds_labelled
 from paceline.results.differences import Kind
 from paceline.results.gates import GateVerdict, format_change
-from paceline.results.metrics import show
+from paceline.results.latencies import Reading
+from paceline.results.metrics import show_reading
 
 NOISE = "Single runs cannot tell a small change from noise."
 OUTCOMES: dict[str, tuple[Tone, str]] = {
@@ -42,7 +43,8 @@ def cells_of(round_: ComparedRound, results: Sequence[RunResult]) -> Iterator[tu
     for metric in round_.metrics:
         cells = []
         for position, (own, value) in enumerate(zip(rounds, metric.values, strict=True)):
-            shown = MISSING if own is None or value is None else show(own, metric.metric, value)
+            found = None if value is None else Reading(value, metric.at_least[position])
+            shown = show_reading(own, metric.metric, found) if own and found else MISSING
             cells.append(Cell(shown, *_change(metric, position)))
         yield metric.metric, cells
 
@@ -51,6 +53,10 @@ def _change(metric: ComparedMetric, position: int) -> tuple[str, Tone]:
     base, value, change = metric.values[0], metric.values[position], metric.changes[position]
     if position == 0 or base is None or value is None:
         return "", "plain"
+    if metric.at_least[0] or metric.at_least[position]:
+        if metric.at_least[0] == metric.at_least[position]:
+            return "", "plain"
+        return ("better", "good") if metric.at_least[0] else ("worse", "bad")
     text = format_change(change)
     if metric.better is None or (change is not None and abs(change) < _NOTABLE):
         return text, "plain"

@@ -13,7 +13,7 @@ from paceline.api.figures import OperationFigures, RoundResult
 from paceline.api.records import RunResult
 from paceline.api.standings import SuiteResult
 from paceline.reports.text import one_line
-from paceline.results.metrics import builtin_figure
+from paceline.results.metrics import builtin_reading
 
 Value = str | float | None
 
@@ -35,6 +35,8 @@ _COLUMNS = (
     *_FIGURES,
     *("thresholdsMissed", "warnings"),
 )
+# After the columns that depend on the run, where they move none that a script may count on.
+_LAST_COLUMNS = ("timedOut", "atLeast", "unsent", "resent")
 _STANDING = (
     *("rank", "median", "min", "max", "aheadOfNext", "behindLeader", "pValue", "limitedBy"),
     *("baseline", "regressed", "reason", "message"),
@@ -55,7 +57,8 @@ def as_csv(rows: Iterable[Sequence[Value]]) -> str:
 
 def result_csv(result: RunResult) -> str:
     rows = [row for round_ in result.rounds for row in _rows(result, round_)]
-    columns = list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)]))
+    varying = dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS + _LAST_COLUMNS)
+    columns = [*_COLUMNS, *varying, *_LAST_COLUMNS]
     return as_csv([columns, *([row.get(name) for name in columns] for row in rows)])
 
 
@@ -79,7 +82,7 @@ def suite_csv(result: SuiteResult) -> str:
         row |= {f"matrix.{axis}": value for axis, value in each.values.items()}
         rows.append(row | {f"sample.{number}": value for number, value in enumerate(each.samples, start=1)})
     varying = dict.fromkeys(name for row in rows for name in row if "." in name)
-    columns = [*common, "variant", *_STANDING, "warnings", *varying]
+    columns = [*common, "variant", *_STANDING, "warnings", *varying, "atLeast"]
     return as_csv([columns, *([_cell(row.get(name)) for name in columns] for row in rows)])
 
 
@@ -99,13 +102,16 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         "partial": str(round_.partial).lower(),
         "duration": round_.duration,
     }
+    reasons = [warning.reason for warning in round_.warnings]
+    reasons += ["ImageMoved"] if any(cache.warning for cache in result.caches) else []
     whole: dict[str, Value] = {
         **common,
         "thresholdsMissed": sum(not verdict.passed for verdict in round_.thresholds),
-        "warnings": " ".join(warning.reason for warning in round_.warnings),
+        "warnings": " ".join(reasons),
     }
     if not round_.command:
-        whole |= {"sendRate": round_.send_rate, **_figures(round_)}
+        whole |= {"sendRate": round_.send_rate, "unsent": round_.unsent, "resent": round_.resent}
+        whole |= _figures(round_)
     whole |= {f"metric.{name}": round_.metrics.get(name) for name in (*round_.metric_info, *round_.metrics)}
     whole |= {f"monitor.{monitor.name}": monitor.mean for monitor in round_.monitors}
     for system in round_.system_figures:
@@ -113,9 +119,20 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         whole[f"system.{system.name}.peakMemory"] = system.peak_memory
     yield whole
     for operation in round_.operations if len(round_.operations) > 1 else ():
-        yield common | {"operation": operation.name, **_figures(operation)}
+        own: dict[str, Value] = {
+            "operation": operation.name,
+            "duration": round_.duration if operation.duration is None else operation.duration,
+            "warnings": "TooManyNames" if operation.incomplete else None,
+        }
+        yield common | own | _figures(operation)
 
 
 def _figures(figures: RoundResult | OperationFigures) -> dict[str, Value]:
-    values: dict[str, Value] = {name: builtin_figure(figures, name) for name in _FIGURES}
-    return values | {"succeeded": figures.succeeded, "failed": figures.failed}
+    readings = {name: found for name in _FIGURES if (found := builtin_reading(figures, name))}
+    return {
+        **{name: found.value for name, found in readings.items()},
+        "succeeded": figures.succeeded,
+        "failed": figures.failed,
+        "timedOut": figures.timed_out,
+        "atLeast": " ".join(name for name, found in readings.items() if found.at_least),
+    }

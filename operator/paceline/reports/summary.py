@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from paceline.api.base import Json
-from paceline.api.figures import Latency, MonitorFigures, OperationFigures, RoundResult
+from paceline.api.figures import MonitorFigures, OperationFigures, RoundResult, StepFigures
 from paceline.api.records import CacheResult, Origin, Result, RunResult
+from paceline.api.standings import SuiteResult
 from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
+from paceline.results.latencies import judged_latency
 from paceline.results.metrics import show
-from paceline.results.wording import format_rate, format_seconds
+from paceline.results.trust import doubts_of
+from paceline.results.wording import format_latency, format_rate, format_seconds
 
 HEADINGS = ("round", "workers", "succeeded", "failed", "per second", "p50", "p90", "p99", "max")
 
@@ -26,7 +29,18 @@ class Row:
 
 
 def verdict_of(result: Result) -> str:
-    return result.phase if result.phase == "Succeeded" else f"{result.phase} ({result.reason})"
+    verdict = result.phase if result.phase == "Succeeded" else f"{result.phase} ({result.reason})"
+    return f"{verdict}, with warnings" if tone_of(result) == "warn" else verdict
+
+
+def tone_of(result: Result) -> Tone:
+    if result.phase != "Succeeded":
+        return "bad"
+    if isinstance(result, SuiteResult):
+        warned = any(each.warnings or each.limited_by in ("Generator", "Max") for each in result.variants)
+    else:
+        warned = isinstance(result, RunResult) and bool(doubts_of(result))
+    return "warn" if warned else "good"
 
 
 def cache_outcome(cache: CacheResult) -> str:
@@ -41,16 +55,23 @@ def rows_of(round_: RoundResult) -> Iterator[Row]:
         if len(round_.operations) > 1:
             yield Row(1, operation.name, ["", *_figures(operation)])
         for step in operation.steps:
-            yield Row(2, step.name, ["", f"{step.count:,}", "", "", *_latency(step.latency)])
+            yield Row(2, step.name, ["", f"{step.count:,}", _count(step.failed), "", *_latency(step)])
+    for never_ended in (step for step in round_.steps if not step.latency):
+        yield Row(2, never_ended.name, ["", "0", _count(never_ended.failed), "", *_latency(never_ended)])
+
+
+def _count(failed: int) -> str:
+    return f"{failed:,}" if failed else ""
 
 
 def _figures(figures: RoundResult | OperationFigures) -> list[str]:
     counts = [f"{figures.succeeded:,}", f"{figures.failed:,}"]
-    return [*counts, format_rate(figures.throughput), *_latency(figures.latency)]
+    return [*counts, format_rate(figures.throughput), *_latency(figures)]
 
 
-def _latency(latency: Latency | None) -> list[str]:
-    return [format_seconds(getattr(latency, name)) if latency else MISSING for name in HEADINGS[-4:]]
+def _latency(figures: RoundResult | OperationFigures | StepFigures) -> list[str]:
+    latency = judged_latency(figures)
+    return [format_latency(latency, name) if latency else MISSING for name in HEADINGS[-4:]]
 
 
 def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]:
@@ -74,6 +95,10 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
         yield "bad", f"{error.count:,} failed with {error.cause}"
     if rest := round_.errors[errors:]:
         yield "bad", f"{sum(error.count for error in rest):,} failed with other errors"
+    if round_.unsent:
+        yield "warn", f"{round_.unsent:,} were due but never sent, and count in latency with their wait"
+    if round_.resent:
+        yield "plain", f"{round_.resent:,} {'request was' if round_.resent == 1 else 'requests were'} resent"
     for warning in round_.warnings:
         yield "warn", f"warning: {warning.message}"
 

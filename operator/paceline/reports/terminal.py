@@ -7,7 +7,7 @@ from rich.text import Text
 
 from paceline.api.records import RunResult
 from paceline.reports import side_by_side
-from paceline.reports.summary import HEADINGS, Tone, cache_outcome, notes_of, rows_of, verdict_of
+from paceline.reports.summary import HEADINGS, Tone, cache_outcome, notes_of, rows_of, tone_of, verdict_of
 from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
 from paceline.results.comparison import Comparison
@@ -15,7 +15,7 @@ from paceline.results.comparison import Comparison
 
 def print_result(result: RunResult, stream: TextIO) -> None:
     console = console_for(stream)
-    style = "bold green" if result.phase == "Succeeded" else "bold red"
+    style = f"bold {STYLES[tone_of(result)]}"
     console.print(line(one_line(f"{result.name}, run {result.run}: {verdict_of(result)}"), style))
     if result.description:
         console.print(line(result.description.strip()))

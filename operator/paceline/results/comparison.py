@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from paceline.api.base import Stored
 from paceline.api.fields import Instant
 from paceline.api.figures import RoundResult
@@ -10,7 +12,7 @@ from paceline.api.records import RunResult
 from paceline.api.status import EndPhase
 from paceline.results.differences import Kind, differences, doubts
 from paceline.results.gates import GateVerdict, judge, parse_gate, relative_change
-from paceline.results.metrics import Direction, better, figure, has, unit_of
+from paceline.results.metrics import Direction, better, has, reading, unit_of
 
 _OF_A_ROUND = ("throughput", "errorRate", "mean", "p50", "p90", "p99", "max")
 _OF_AN_OPERATION = ("throughput", "errorRate", "p50", "p99")
@@ -33,7 +35,9 @@ class ComparedMetric(Stored):
     values: list[float | None]
     """One for each run."""
     changes: list[float | None]
-    """As a fraction of the base. None for the base, and where a value is missing or the base's is 0."""
+    """As a fraction of the base. None for the base, a value that is missing or a bound, and a base of 0."""
+    at_least: list[bool] = Field(default_factory=list)
+    """For each run, whether its value falls among operations that timed out, and so is a lower bound."""
 
 
 class ComparedRound(Stored):
@@ -125,11 +129,14 @@ def _round(label: str, rounds: Sequence[RoundResult | None], gated: Sequence[str
 def _metric(name: str, first: RoundResult, rounds: Sequence[RoundResult | None]) -> ComparedMetric:
     """A value in another unit than the first would mislead, so it counts as missing."""
     unit = unit_of(first, name)
-    values = [figure(round_, name) if round_ and unit_of(round_, name) == unit else None for round_ in rounds]
-    base = values[0]
-    changes = [
-        None if base is None or value is None else relative_change(base, value) for value in values[1:]
-    ]
+    found = [reading(round_, name) if round_ and unit_of(round_, name) == unit else None for round_ in rounds]
+    base, *others = (None if each is None or each.at_least else each.value for each in found)
+    changes = [None if base is None or value is None else relative_change(base, value) for value in others]
     return ComparedMetric(
-        metric=name, unit=unit, better=better(first, name), values=values, changes=[None, *changes]
+        metric=name,
+        unit=unit,
+        better=better(first, name),
+        values=[each.value if each else None for each in found],
+        changes=[None, *changes],
+        at_least=[bool(each and each.at_least) for each in found],
     )

@@ -12,7 +12,10 @@ from paceline.api.figures import RoundResult
 from paceline.api.records import RunResult
 from paceline.api.thresholds import METRICS
 from paceline.results.differences import completed
-from paceline.results.metrics import Direction, better, figure, has, show, unit_of
+from paceline.results.failures import TOLERATED, share_behind
+from paceline.results.latencies import Reading
+from paceline.results.metrics import Direction, better, has, is_incomplete, reading, show_reading, unit_of
+from paceline.results.wording import format_share
 
 _LONGEST = 512
 _SIGNS: dict[str, Direction] = {"+": "lower", "-": "higher"}
@@ -75,7 +78,9 @@ def _unknown(metric: str, label: str | None, rounds: Sequence[RoundResult]) -> s
         return f"no round is labelled {metric.partition(':')[0]!r} (there are: {labels:.300})"
     known: dict[str, None] = {}
     for round_ in rounds:
-        prefixes = [] if round_.command else ["", *(f"{each.name}." for each in round_.operations)]
+        prefixes = (
+            [] if round_.command else ["", *(f"{each.name}." for each in (*round_.operations, *round_.steps))]
+        )
         known |= dict.fromkeys(prefix + name for prefix in prefixes for name in METRICS)
         known |= dict.fromkeys([*round_.metric_info, *(monitor.name for monitor in round_.monitors)])
     near = difflib.get_close_matches(metric, known, 1)
@@ -141,8 +146,15 @@ def _obstacle(gate: Gate, base: RoundResult | None, new: RoundResult | None) -> 
     for side, round_ in (("base", base), ("new", new)):
         if round_.partial:
             return f"the {side} run's round is partial"
-        if figure(round_, metric) is None:
+        if reading(round_, metric) is None:
             return f"the {side} run has no value for {metric}"
+        if is_incomplete(round_, metric):
+            return f"the {side} run has too many names, so its {metric} may be incomplete"
+    if all(_reading(round_, metric).at_least for round_ in (base, new)):
+        return f"in both runs, {metric} falls among operations that timed out"
+    share = share_behind(new, metric)
+    if share > share_behind(base, metric) + TOLERATED and not _reading(new, metric).at_least:
+        return f"{format_share(share)} of the new run's operations failed, which its {metric} leaves out"
     if unit_of(base, metric) != unit_of(new, metric):
         return f"{metric} has another unit in each run"
     directions = {gate.better, better(base, metric), better(new, metric)} - {None}
@@ -153,19 +165,27 @@ def _obstacle(gate: Gate, base: RoundResult | None, new: RoundResult | None) -> 
     return None
 
 
+def _reading(round_: RoundResult, metric: str) -> Reading:
+    return reading(round_, metric) or Reading(0.0)
+
+
 def _verdict(gate: Gate, base: RoundResult, new: RoundResult, position: int) -> GateVerdict:
     metric = gate.metric
-    before, after = figure(base, metric) or 0.0, figure(new, metric) or 0.0
-    change = relative_change(before, after)
-    direction = gate.better or better(base, metric) or better(new, metric)
-    worse = after < before if direction == "higher" else after > before
+    before, after = _reading(base, metric), _reading(new, metric)
+    if before.at_least or after.at_least:
+        change, exceeded = None, after.at_least
+    else:
+        change = relative_change(before.value, after.value)
+        direction = gate.better or better(base, metric) or better(new, metric)
+        worse = after.value < before.value if direction == "higher" else after.value > before.value
+        exceeded = worse and (change is None or abs(change) > round(gate.limit, 9))
     return GateVerdict(
         gate=gate.text,
         run=position,
         round=base.label,
         metric=metric,
-        outcome="exceeded" if worse and (change is None or abs(change) > round(gate.limit, 9)) else "passed",
+        outcome="exceeded" if exceeded else "passed",
         change=change,
-        message=f"{show(base, metric, before)} → {show(new, metric, after)}"
+        message=f"{show_reading(base, metric, before)} → {show_reading(new, metric, after)}"
         + ("" if change is None else f" ({format_change(change)})"),
     )

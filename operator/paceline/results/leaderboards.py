@@ -2,25 +2,31 @@
 
 from collections.abc import Sequence
 
-from paceline.api.standings import Measure, Standing
+from paceline.api.standings import Measure, Standing, Step
 from paceline.results.ranking import FEWEST_REPETITIONS, clear_lead
-from paceline.results.wording import format_number, format_rate, format_seconds
+from paceline.results.wording import AT_LEAST, format_number, format_rate, format_seconds, format_share
 
 
 def show_value(measure: Measure, value: float) -> str:
     if measure.unit == "s":
         return format_seconds(value)
     if measure.unit == "ratio":
-        return f"{value * 100:.3g}%"
+        return format_share(value)
     if measure.unit == "1/s":
         return f"{format_rate(value)}/s"
     return f"{format_number(value)} {measure.unit or ''}".rstrip()
 
 
+def show_step_value(step: Step, measure: Measure) -> str:
+    if step.value is None:
+        return "-"
+    return (AT_LEAST if step.at_least else "") + show_value(measure, step.value)
+
+
 def show_median(standing: Standing, measure: Measure) -> str:
     if standing.median is None:
         return "-"
-    bound = "at least " if standing.limited_by in ("Generator", "Max") else ""
+    bound = AT_LEAST if standing.at_least or standing.limited_by in ("Generator", "Max") else ""
     return bound + show_value(measure, standing.median)
 
 
@@ -33,6 +39,8 @@ def lead_in_words(board: Sequence[Standing], measure: Measure | None) -> str:
         return figure
     if lead:
         return f"{first.name} leads clearly ({figure})"
+    if first.at_least:
+        return f"no variant leads: each one's {measure.title} falls among operations that timed out or failed"
     if min(len(each.samples) for each in board if each.rank) < FEWEST_REPETITIONS:
         doubt = f"it takes {FEWEST_REPETITIONS} repetitions to rule out chance"
         return f"{first.name} is first ({figure}), but {doubt}"
@@ -42,6 +50,7 @@ def lead_in_words(board: Sequence[Standing], measure: Measure | None) -> str:
 
 def regression_in_words(standing: Standing, measure: Measure) -> str:
     now, before = standing.median or 0, standing.baseline or 0
-    change = f" ({(now - before) / abs(before):+.1%})" if before else ""
-    shown = f"from {show_value(measure, before)} to {show_value(measure, now)}"
+    change = f" ({(now - before) / abs(before):+.1%})" if before and not standing.at_least else ""
+    bound = AT_LEAST if standing.at_least else ""
+    shown = f"from {show_value(measure, before)} to {bound}{show_value(measure, now)}"
     return f"{standing.name}: {measure.title} went {shown}{change}"

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from paceline.api.base import Json
+from paceline.api.latency import JudgedLatency
 from paceline.api.report import Recent
 from paceline.results.counts import Counts, Sum
+from paceline.results.latencies import Latencies
 from paceline_sdk import limits
-from paceline_sdk.histogram import Histogram
+from paceline_sdk.timeouts import Timeouts
 
 # Each pass pools them anew, so of a larger round an even sample of the workers stands for all.
 _WORKERS = 250
@@ -18,16 +21,26 @@ def recent_rate(recents: Sequence[Recent]) -> float | None:
     return round(sum(each.succeeded / each.seconds for each in recents), 3) if recents else None
 
 
-def recent_latency(recents: Sequence[Recent]) -> Histogram | None:
+def live_latency(latency: JudgedLatency | None) -> Json:
+    """The fields that progress has of it."""
+    if latency is None:
+        return {}
+    bounds = [name for name in latency.at_least if name in ("p50", "p99")]
+    return {"p50": latency.p50, "p99": latency.p99, "at_least": bounds or None}
+
+
+def recent_latency(recents: Sequence[Recent]) -> JudgedLatency | None:
     pooled, left = Sum(), _BYTES
-    texts = [recent.histogram for recent in recents if recent.histogram]
-    for text in texts[:: 1 + max(len(texts) - 1, 0) // _WORKERS]:
+    timeouts, busy = Timeouts(), [recent for recent in recents if recent.histogram or recent.timeouts]
+    for recent in busy[:: 1 + max(len(busy) - 1, 0) // _WORKERS]:
+        if recent.timeouts:
+            timeouts.add(recent.timeouts.count, round(recent.timeouts.shortest * 1e9))
         try:
-            pooled.add(counts := Counts.decode(text, limits.TIMELINE_DIGITS))
-            left -= counts.cost
+            if recent.histogram:
+                pooled.add(counts := Counts.decode(recent.histogram, limits.TIMELINE_DIGITS))
+                left -= counts.cost
         except ValueError:  # a display is no reason to fail a round
             left -= _UNREADABLE_COST
         if left < 0:
             break
-    histogram = pooled.histogram(limits.TIMELINE_DIGITS).estimated()
-    return histogram if histogram.counts else None
+    return Latencies(pooled.histogram(limits.TIMELINE_DIGITS).estimated(), timeouts).summary()

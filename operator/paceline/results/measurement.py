@@ -1,10 +1,12 @@
 """A worker's measurement as docs/measurements.md describes it, checked before anything is computed."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.report import TimedOut
 from paceline_sdk import limits
 from paceline_sdk.values import exact_json
 
@@ -50,6 +52,13 @@ class TimelineItem(Stored):
     slot: Integer = Field(ge=0, lt=limits.INTERVALS)
     failed: Count = 0
     histogram: str | None = None
+    timeouts: TimedOut | None = None
+
+
+class StepFailures(Stored):
+    timeouts: TimedOut | None = None
+    failure_time: Timings | None = None
+    timed: Count = 0
 
 
 class Operation(Stored):
@@ -57,14 +66,24 @@ class Operation(Stored):
     latency: Timings | None = None
     service_time: Timings | None = None
     errors: list[Failures] = Field(default_factory=list, max_length=limits.ERROR_KINDS + 1)
+    timeouts: TimedOut | None = None
+    failure_time: Timings | None = None
     steps: dict[Name, Timings] = Field(default_factory=dict, max_length=limits.STEP_NAMES + 1)
+    step_failures: dict[Name, StepFailures] = Field(default_factory=dict, max_length=limits.STEP_NAMES + 1)
+    end: Seconds | None = None
     timeline: list[TimelineItem] = Field(default_factory=list, max_length=limits.INTERVALS)
 
 
 class Window(Stored):
     begin: Seconds
+    drain_begin: Seconds | None = None
     sending_end: Seconds
     end: Seconds
+
+    @property
+    def last_start(self) -> float:
+        """From when on it only waited for operations in flight."""
+        return self.sending_end if self.drain_begin is None else min(self.drain_begin, self.sending_end)
 
 
 class Scheduled(Stored):
@@ -95,6 +114,8 @@ class Measurement(Stored):
     ended: Seconds = 0.0
     usage: Usage | None = None
     lateness: Timings | None = None
+    unsent: Timings | None = None
+    resent: Count = 0
     traces: list[Trace] = Field(default_factory=list, max_length=limits.TRACES)
     stall: Seconds = 0.0
     window: Window | None = None
@@ -102,6 +123,17 @@ class Measurement(Stored):
     interval: Annotated[Integer, Field(ge=1, le=2**40), AfterValidator(_power_of_two)] = 1
     operations: list[Operation] = Field(max_length=limits.OPERATION_NAMES + 1)
     outputs: Annotated[Json, AfterValidator(_storable)] = Field(default_factory=dict)
+
+
+def round_window(measurements: Iterable[Measurement]) -> Window:
+    """The window that covers all workers' windows."""
+    windows = [item.window for item in measurements if item.window]
+    return Window(
+        begin=min((window.begin for window in windows), default=0),
+        drain_begin=max((window.last_start for window in windows), default=0),
+        sending_end=max((window.sending_end for window in windows), default=0),
+        end=max((window.end for window in windows), default=0),
+    )
 
 
 def read_measurement(worker: int, sent: object) -> Measurement:
@@ -116,4 +148,7 @@ def read_measurement(worker: int, sent: object) -> Measurement:
         raise MalformedMeasurement(worker, "window: begin, sendingEnd and end are out of order")
     if not window and any(item.latency or item.errors for item in measurement.operations):
         raise MalformedMeasurement(worker, "window: it is missing, though operations were measured")
+    for item in measurement.operations:
+        if item.timeouts and item.timeouts.count > sum(failures.count for failures in item.errors):
+            raise MalformedMeasurement(worker, f"operation {item.name}: it has more timeouts than errors")
     return measurement

@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 
 from paceline.api.base import Json
-from paceline.api.figures import (
-    ErrorCount,
-    Interval,
-    Latency,
-    OperationFigures,
-    RoundResult,
-    StepFigures,
-    WorkerFigures,
+from paceline.api.figures import RoundResult, WorkerFigures
+from paceline.results.measurement import MalformedMeasurement, Measurement, read_measurement, round_window
+from paceline.results.partial import fail_thresholds
+from paceline.results.pool import pool_all
+from paceline.results.pool_figures import (
+    add_unsent,
+    figures_of,
+    latency_of,
+    named_figures,
+    per_second,
+    timeline_of,
 )
-from paceline.results.measurement import MalformedMeasurement, Measurement, read_measurement
-from paceline.results.pool import Pool, pool_all
 from paceline.results.samples import samples_of
 from paceline.results.tally import Tallied, Tally
 from paceline.results.traces import merge_traces
 from paceline.results.trust import warnings_for
-from paceline.results.verdicts import judge_pools, per_second
-from paceline_sdk.histogram import Histogram
+from paceline.results.verdicts import judge_round
 
 
 def merge_round(
@@ -38,37 +38,33 @@ def merge_round(
     read = {worker: item.rest for worker, item in tallied.items()}
     interval, pools = tally.interval, tally.pools()
     whole = pool_all(pools.values())
-    sending, duration = _spans(read)
+    add_unsent(unsent := tally.of_the_round("unsent"), whole, pools.values())
+    window = round_window(read.values())
     lateness = [item.late for item in read.values() if item.window]
     result = RoundResult(
         label=label,
         workers=workers,
-        succeeded=whole.succeeded,
-        failed=whole.failed,
-        send_rate=per_second(whole.succeeded + whole.failed, sending),
-        throughput=per_second(whole.succeeded, duration),
-        latency=_latency(whole.latency),
-        duration=duration,
+        **figures_of(whole, round(window.end - window.begin, 9)),
+        send_rate=per_second(whole.succeeded + whole.failed, round(window.sending_end - window.begin, 9)),
         partial=partial or len(read) < workers,
-        thresholds=judge_pools(whole, pools, duration, thresholds),
         outputs=[read[worker].outputs if worker in read else {} for worker in range(workers)],
-        errors=_errors(whole),
-        operations=[
-            _operation(name, pool, duration, _timeline(pool, interval) if len(pools) > 1 else [])
-            for name, pool in pools.items()
-        ],
-        service_time=_latency(whole.service_time),
-        histogram=whole.latency.encode() if whole.succeeded else None,
+        operations=named_figures(pools, window, tally.overflow.operations, interval if len(pools) > 1 else 0),
+        steps=named_figures(whole.steps, window, tally.overflow.steps),
+        unsent=unsent.count,
+        resent=sum(item.resent for item in read.values()),
         target_rate=_target_rate(read),
         start_skew=max(lateness) - min(lateness) if lateness else 0.0,
-        lateness=_latency(tally.lateness()),
+        lateness=latency_of(tally.of_the_round("lateness")),
         worker_figures=[_worker(index, item, tallied[index].operations) for index, item in read.items()],
         traces=merge_traces(read, workers),
         interval=interval,
-        timeline=_timeline(whole, interval),
+        timeline=timeline_of(whole, interval),
     )
     _place_in_time(result, read)
-    result.warnings = warnings_for(result, read)
+    result.thresholds = judge_round(result, thresholds)
+    result.warnings = warnings_for(result, read, tally.overflow)
+    if result.partial:
+        fail_thresholds(result)
     return result
 
 
@@ -109,18 +105,6 @@ def _worker(index: int, measurement: Measurement, operations: int) -> WorkerFigu
     )
 
 
-def _spans(measurements: Mapping[int, Measurement]) -> tuple[float, float]:
-    """The seconds in which operations were sent, and the seconds until the last had succeeded."""
-    windows = [item.window for item in measurements.values() if item.window]
-    if not windows:
-        return 0.0, 0.0
-    begin = min(window.begin for window in windows)
-    return (
-        round(max(window.sending_end for window in windows) - begin, 9),
-        round(max(window.end for window in windows) - begin, 9),
-    )
-
-
 def _target_rate(measurements: Mapping[int, Measurement]) -> float | None:
     schedules = [item.scheduled for item in measurements.values() if item.scheduled]
     if not schedules:
@@ -129,57 +113,3 @@ def _target_rate(measurements: Mapping[int, Measurement]) -> float | None:
     spans = [(item.begin, item.begin + item.seconds) for item in asking]
     seconds = round(max(end for _, end in spans) - min(begin for begin, _ in spans), 9)
     return per_second(sum(schedule.operations for schedule in schedules), seconds)
-
-
-def _latency(histogram: Histogram | None) -> Latency | None:
-    if not histogram or not histogram.counts:
-        return None
-    return Latency(
-        min=histogram.min / 1e9,
-        mean=histogram.sum / histogram.count / 1e9,
-        p50=histogram.percentile(50) / 1e9,
-        p90=histogram.percentile(90) / 1e9,
-        p99=histogram.percentile(99) / 1e9,
-        max=histogram.max / 1e9,
-    )
-
-
-def _errors(pool: Pool) -> list[ErrorCount]:
-    return [
-        ErrorCount(kind=kind, count=count, message=pool.messages[kind])
-        for kind, count in sorted(pool.errors.items(), key=lambda item: (-item[1], item[0]))
-    ]
-
-
-def _timeline(pool: Pool, interval: int) -> list[Interval]:
-    timeline = []
-    for slot in range(max(pool.failed_by_slot, default=-1) + 1):
-        histogram = pool.latency_by_slot.get(slot)
-        timeline.append(
-            Interval(
-                start=slot * interval,
-                succeeded=histogram.count if histogram else 0,
-                failed=pool.failed_by_slot[slot],
-                latency=_latency(histogram),
-            )
-        )
-    return timeline
-
-
-def _operation(name: str, pool: Pool, duration: float, timeline: list[Interval]) -> OperationFigures:
-    return OperationFigures(
-        name=name,
-        succeeded=pool.succeeded,
-        failed=pool.failed,
-        throughput=per_second(pool.succeeded, duration),
-        latency=_latency(pool.latency),
-        service_time=_latency(pool.service_time),
-        errors=_errors(pool),
-        steps=[
-            StepFigures(name=step, count=histogram.count, latency=latency)
-            for step, histogram in pool.steps.items()
-            if (latency := _latency(histogram))
-        ],
-        histogram=pool.latency.encode() if pool.succeeded else None,
-        timeline=timeline,
-    )

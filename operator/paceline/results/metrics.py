@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from paceline.api.figures import MonitorFigures, OperationFigures, RoundResult
+from paceline.api.latency import Latency
 from paceline.api.thresholds import STATISTICS, Threshold, parse_threshold
-from paceline.results.wording import format_number, format_rate, format_seconds
-from paceline_sdk.histogram import Histogram
+from paceline.results.latencies import Reading, judged_latency, latencies_of, reading_of
+from paceline.results.wording import AT_LEAST, format_number, format_rate, format_seconds, format_share
+from paceline_sdk import limits
 
 Direction = Literal["higher", "lower"]
 
@@ -15,38 +17,69 @@ _SUBJECT = re.compile(r"(?:(?P<operation>.*)\.)?(?P<metric>p\d+\.\d+|[A-Za-z]\w*
 
 
 def figure(round_: RoundResult, metric: str) -> float | None:
+    found = reading(round_, metric)
+    return found.value if found else None
+
+
+def reading(round_: RoundResult, metric: str) -> Reading | None:
     """None if the round has no such metric, or no samples of it. Times are seconds, and shares fractions."""
     if metric in round_.metrics:
-        return round_.metrics[metric]
-    if found := _monitor(round_, metric):
-        value: float | None = getattr(*found)
-        return value
+        return Reading(round_.metrics[metric])
+    if monitor := _monitor(round_, metric):
+        value: float | None = getattr(*monitor)
+        return None if value is None else Reading(value)
+    subject = subject_of(round_, metric)
+    return builtin_reading(subject[1], subject[0].metric) if subject else None
+
+
+def subject_of(round_: RoundResult, metric: str) -> tuple[Threshold, RoundResult | OperationFigures] | None:
+    """A built-in metric, and whose figures it speaks of."""
     subject = _builtin(round_, metric)
-    if subject is None:
-        return None
-    by_name = {operation.name: operation for operation in round_.operations}
-    figures = round_ if subject.operation is None else by_name.get(subject.operation)
-    return None if figures is None else builtin_figure(figures, subject.metric)
+    figures = subject and named(round_, subject.operation)
+    return (subject, figures) if subject and figures else None
+
+
+def named(round_: RoundResult, name: str | None) -> RoundResult | OperationFigures | None:
+    """The round for no name, or else the operations of that name, or else the steps."""
+    if name is None:
+        return round_
+    return next((each for each in (*round_.operations, *round_.steps) if each.name == name), None)
 
 
 def builtin_figure(figures: RoundResult | OperationFigures, metric: str) -> float | None:
-    """Of a whole round or of one operation name. The metric must be a built-in one."""
+    found = builtin_reading(figures, metric)
+    return found.value if found else None
+
+
+def builtin_reading(figures: RoundResult | OperationFigures, metric: str) -> Reading | None:
+    """Of a whole round, an operation name or a step. The metric must be a built-in one."""
     subject = parse_threshold(f"{metric} > 0")
     if not figures.succeeded + figures.failed:
         return None
     if subject.on_latency:
         return _latency(figures, subject)
     if metric == "errorRate":
-        return figures.failed / (figures.succeeded + figures.failed)
-    return float(getattr(figures, metric))
+        return Reading(figures.failed / (figures.succeeded + figures.failed))
+    return Reading(float(getattr(figures, metric)))
 
 
 def has(round_: RoundResult, metric: str) -> bool:
     """Whether the name means something in this round, with or without samples."""
     if metric in round_.metrics or metric in round_.metric_info or _monitor(round_, metric):
         return True
-    subject = _builtin(round_, metric)
-    return subject is not None and subject.operation in (None, *(each.name for each in round_.operations))
+    return subject_of(round_, metric) is not None
+
+
+def is_incomplete(round_: RoundResult, metric: str) -> bool:
+    """Whether a limit on names may have kept some of the name's operations out of this figure."""
+    _, figures = subject_of(round_, metric) or (None, None)
+    if not isinstance(figures, OperationFigures):
+        return False
+    if figures.duration is not None:
+        return figures.incomplete
+    # Release 0.1.0 did not say which names were affected.
+    names = [each.name for each in round_.operations]
+    return len(names) >= limits.OPERATION_NAMES and limits.OVERFLOW_NAME in names and round_.workers > 1
 
 
 def better(round_: RoundResult, metric: str) -> Direction | None:
@@ -81,30 +114,20 @@ def show(round_: RoundResult, metric: str, value: float) -> str:
     if subject.on_latency:
         return format_seconds(value)
     if subject.metric == "errorRate":
-        return f"{value * 100:.3g}%"
+        return format_share(value)
     return f"{format_rate(value)}/s" if subject.metric == "throughput" else format_number(value)
 
 
-def histogram_of(figures: RoundResult | OperationFigures) -> Histogram | None:
-    """The stored latencies with their exact extremes. None if there are none, or they cannot be read."""
-    if not figures.histogram or not figures.latency:
-        return None
-    try:
-        histogram = Histogram.decode(figures.histogram)
-    except ValueError:
-        return None
-    histogram.min, histogram.max = round(figures.latency.min * 1e9), round(figures.latency.max * 1e9)
-    return histogram if histogram.counts else None
+def show_reading(round_: RoundResult, metric: str, found: Reading) -> str:
+    return (AT_LEAST if found.at_least else "") + show(round_, metric, found.value)
 
 
-def _latency(figures: RoundResult | OperationFigures, subject: Threshold) -> float | None:
-    if figures.latency is None:
-        return None
-    stored: float | None = getattr(figures.latency, subject.metric, None)
-    if stored is not None or subject.percentile is None:
-        return stored
-    histogram = histogram_of(figures)
-    return histogram.percentile(subject.percentile) / 1e9 if histogram else None
+def _latency(figures: RoundResult | OperationFigures, subject: Threshold) -> Reading | None:
+    if subject.metric in Latency.model_fields or subject.percentile is None:
+        latency = judged_latency(figures)
+        return reading_of(latency, subject.metric) if latency else None
+    latencies = latencies_of(figures)
+    return latencies.percentile(subject.percentile) if latencies else None
 
 
 def _monitor(round_: RoundResult, metric: str) -> tuple[MonitorFigures, str] | None:

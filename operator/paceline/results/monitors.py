@@ -10,6 +10,7 @@ from paceline.api.monitors import Monitors
 from paceline.api.report import Prose
 from paceline.api.round import Round
 from paceline.api.thresholds import parse_threshold
+from paceline.results.partial import fail_thresholds
 from paceline.results.verdicts import judge_monitor
 from paceline_sdk import promql
 
@@ -62,7 +63,9 @@ def add_monitors(result: RoundResult, round_: Round, monitors: Monitors, reporte
         query = monitors.query_of(threshold)
         verdicts.append(judge_monitor(threshold, figures[query.name]) if query else next(own))
     result.monitors, result.thresholds = list(figures.values()), verdicts
-    if not result.partial:
+    if result.partial:
+        fail_thresholds(result)
+    else:
         result.warnings += _warnings(result, monitors, answers)
 
 

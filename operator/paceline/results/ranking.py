@@ -14,6 +14,10 @@ TEST = (
     f"Welch's t-test at the {ALPHA:.0%} level, corrected for the number of pairs (Bonferroni), "
     f"on at least {FEWEST_REPETITIONS} repetitions"
 )
+TOO_HIGH = ("RateNotReached", "OperationsFailed")
+"""The warnings that make a search's setting too high, although its thresholds held."""
+MISSES = ("ThresholdFailed", *TOO_HIGH)
+"""The reasons of a variant that ran, but not well enough."""
 _HISTOGRAM_PRECISION = 0.001
 
 
@@ -28,7 +32,7 @@ def rank(standings: Sequence[Standing], measure: Measure, resolution: float = 0.
             each.median = statistics.median(each.samples)
             each.min, each.max = min(each.samples), max(each.samples)
     ranked = [each for each in standings if each.samples and not each.reason]
-    ranked.sort(key=lambda each: -sign * (each.median or 0))
+    ranked.sort(key=lambda each: (bool(each.at_least), -sign * (each.median or 0)))
     pairs = math.comb(len(ranked), 2)
 
     def judge(better: Standing, worse: Standing) -> tuple[float | None, bool]:
@@ -38,12 +42,15 @@ def rank(standings: Sequence[Standing], measure: Measure, resolution: float = 0.
         p_value = min(1.0, pairs * welch(better.samples, worse.samples))
         apart = sign * (means[0] - means[1]) > max(resolution, _HISTOGRAM_PRECISION * max(map(abs, means)))
         # A search that the system did not end gives only a lower bound, which cannot show it to be worse.
-        return p_value, p_value < ALPHA and apart and worse.limited_by in (None, "Thresholds")
+        bounded = worse.limited_by in (None, "Thresholds")
+        # Nor can a latency that is only a lower bound show a variant to be better.
+        return p_value, p_value < ALPHA and apart and bounded and not better.at_least
 
     if ranked:
         ranked[0].rank = 1
     for position, (earlier, later) in enumerate(itertools.pairwise(ranked), start=2):
-        later.rank = earlier.rank if later.median == earlier.median else position
+        tied = (later.median, later.at_least) == (earlier.median, earlier.at_least)
+        later.rank = earlier.rank if tied else position
         earlier.p_value, earlier.ahead_of_next = judge(earlier, later)
         later.behind_leader = judge(ranked[0], later)[1]
     return ranked + [each for each in standings if each.rank is None]

@@ -12,6 +12,9 @@ from paceline_sdk.histogram import Histogram
 INFLATED_BYTES = 2 * 1024 * 1024
 _LANES_PER_BYTE = 8  # empty buckets between filled ones cost little, but not nothing
 
+RoundKind = Literal["lateness", "unsent"]
+"""The histograms that belong to no operation name."""
+
 
 class Exact(NamedTuple):
     """What a histogram's buckets cannot tell, in nanoseconds."""
@@ -23,12 +26,12 @@ class Exact(NamedTuple):
 
 class Sample(NamedTuple):
     operation: str
-    kind: Literal["latency", "service", "step", "slot", "lateness"]
+    kind: Literal["latency", "service", "failure", "step", "step failure", "slot"] | RoundKind
     key: str | int
     """A step's name, or a slot's number."""
     counts: Counts
     exact: Exact | None = None
-    successes: int = 0
+    total: int = 0
 
 
 def samples_of(worker: int, measurement: Measurement) -> Iterator[Sample]:
@@ -49,18 +52,28 @@ def _samples(measurement: Measurement) -> Iterator[Sample]:
         if operation.latency:
             yield Sample(name, "latency", "", *_timings(operation.latency))
         if operation.service_time:
-            yield Sample(name, "service", "", *_timings(operation.service_time)[:2])
+            yield Sample(name, "service", "", *_timings(operation.service_time))
+        if operation.failure_time:
+            yield Sample(name, "failure", "", *_timings(operation.failure_time))
         for step, timings in operation.steps.items():
-            yield Sample(name, "step", step, *_timings(timings)[:2])
+            yield Sample(name, "step", step, *_timings(timings))
+        for step, failures in operation.step_failures.items():
+            if failures.failure_time:
+                yield Sample(name, "step failure", step, *_timings(failures.failure_time))
         for item in operation.timeline:
             if item.histogram:
                 yield Sample(name, "slot", item.slot, _counts(item.histogram, limits.TIMELINE_DIGITS))
     if measurement.lateness:
-        try:
-            lateness = _timings(measurement.lateness)
-        except ValueError as error:
-            raise ValueError(f"lateness: {error}") from None
-        yield Sample("", "lateness", "", *lateness[:2])
+        yield _of_the_round("lateness", measurement.lateness)
+    if measurement.unsent:
+        yield _of_the_round("unsent", measurement.unsent)
+
+
+def _of_the_round(kind: RoundKind, timings: Timings) -> Sample:
+    try:
+        return Sample("", kind, "", *_timings(timings))
+    except ValueError as error:
+        raise ValueError(f"{kind}: {error}") from None
 
 
 def _counts(text: str, digits: int) -> Counts:

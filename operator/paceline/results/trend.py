@@ -11,9 +11,18 @@ TREND_RUNS = 100
 _TREND_BYTES = 192 * 1024
 
 
-def is_comparable(standing: Standing) -> bool:
+def _is_comparable(standing: Standing) -> bool:
     """Where the generator ended a search, its figure is not the system's: no regression, and no baseline."""
     return standing.rank is not None and standing.limited_by != "Generator"
+
+
+def medians_of(standings: Sequence[Standing]) -> dict[str, float]:
+    """For the trend. A lower bound would make a baseline that nothing was measured at."""
+    return {
+        each.name: each.median
+        for each in standings
+        if _is_comparable(each) and each.median is not None and not each.at_least
+    }
 
 
 def mark_regressions(
@@ -27,10 +36,10 @@ def mark_regressions(
             for point in points
             if each.name in point.medians and (each.name not in point.regressed or point.run == since)
         ]
-        if earlier and is_comparable(each) and each.median is not None:
+        if earlier and _is_comparable(each) and each.median is not None:
             each.baseline = statistics.median(earlier[-BASELINE_RUNS:])
             loss = (each.baseline - each.median) * (1 if measure.better == "higher" else -1)
-            each.regressed = round(loss - allowed * abs(each.baseline), 12) > 0
+            each.regressed = bool(each.at_least) or round(loss - allowed * abs(each.baseline), 12) > 0
 
 
 def remembered(trend: Sequence[TrendPoint]) -> list[TrendPoint]:

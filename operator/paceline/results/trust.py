@@ -4,8 +4,12 @@ import math
 from collections.abc import Mapping
 
 from paceline.api.figures import RoundResult, RoundWarning
+from paceline.api.records import RunResult
 from paceline.api.thresholds import parse_threshold
-from paceline.results.measurement import Measurement
+from paceline.results.measurement import Measurement, round_window
+from paceline.results.metrics import named
+from paceline.results.omissions import omission_warnings
+from paceline.results.overflow import Overflow
 from paceline.results.wording import format_number, format_seconds
 from paceline_sdk import limits
 
@@ -18,8 +22,12 @@ _BEHIND = 0.001  # the mean lateness from which a busy worker no longer keeps it
 _OVERLAP = 1.5  # the mean number of operations in flight from which they queue for a busy worker
 _TAIL = 5  # the samples beyond a percentile that make it more than an accident
 
+PARTIAL = RoundWarning(reason="Partial", message="the round was cut short, or a worker's figures are missing")
 
-def warnings_for(result: RoundResult, measurements: Mapping[int, Measurement]) -> list[RoundWarning]:
+
+def warnings_for(
+    result: RoundResult, measurements: Mapping[int, Measurement], overflow: Overflow
+) -> list[RoundWarning]:
     rules = (
         _nothing_measured,
         _rate_not_reached,
@@ -30,7 +38,25 @@ def warnings_for(result: RoundResult, measurements: Mapping[int, Measurement]) -
         _too_few_samples,
         _trace_cut,
     )
-    return [warning for rule in rules if (warning := rule(result, measurements))]
+    omissions = omission_warnings(result, round_window(measurements.values()), overflow)
+    return omissions + [warning for rule in rules if (warning := rule(result, measurements))]
+
+
+def doubts_of(result: RunResult) -> list[tuple[str, RoundWarning]]:
+    """Every reason not to trust a run's figures, with the cache or the round that it concerns."""
+    found = [
+        (f"cache {cache.name}", RoundWarning(reason="ImageMoved", message=cache.warning))
+        for cache in result.caches
+        if cache.warning
+    ]
+    for round_ in result.rounds:
+        warnings = [PARTIAL, *round_.warnings] if round_.partial else round_.warnings
+        found += [(round_.label, warning) for warning in warnings]
+    return found
+
+
+def warning_reasons(result: RunResult) -> list[str]:
+    return sorted({warning.reason for _, warning in doubts_of(result)})
 
 
 def _nothing_measured(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
@@ -108,12 +134,11 @@ def _cpu_throttled(result: RoundResult, measurements: Mapping[int, Measurement])
 
 def _too_few_samples(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
     """Only where a verdict rests on the percentile: a short round that sets things up needs no warning."""
-    counts: dict[str | None, int] = {item.name: item.succeeded for item in result.operations}
-    counts[None] = result.succeeded
     for verdict in result.thresholds:
         threshold = parse_threshold(verdict.threshold)
-        percent, count = threshold.percentile, counts.get(threshold.operation, 0)
-        if percent is None or percent == 100 or not count:
+        figures = named(result, threshold.operation)
+        percent, count = threshold.percentile, figures.succeeded if figures else 0
+        if percent is None or percent == 100 or not count or verdict.at_least:
             continue
         if count < (needed := math.ceil(round(_TAIL * 100 / (100 - percent), 3))):
             return RoundWarning(

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from paceline.api.figures import MonitorFigures, Verdict
+from paceline.api.figures import MonitorFigures, OperationFigures, RoundResult, Verdict
 from paceline.api.thresholds import Threshold, parse_threshold
 from paceline.api.units import parse_duration
-from paceline.results.pool import Pool
-from paceline.results.wording import format_number, format_seconds
+from paceline.results.metrics import builtin_reading, named
+from paceline.results.wording import AT_LEAST, format_number, format_seconds, rounded
+from paceline_sdk import limits
 
 
 def judge_metrics(
@@ -35,56 +36,56 @@ def judge_monitor(threshold: Threshold, figures: MonitorFigures) -> Verdict:
 def _verdict_in(unit: str | None, threshold: Threshold, value: float) -> Verdict:
     actual = value
     if threshold.unit == "s" and unit:
-        actual = _rounded(value * parse_duration(f"1{unit}"))
+        actual = rounded(value * parse_duration(f"1{unit}"))
     elif threshold.unit == unit == "%":
-        actual = _rounded(value / 100)
+        actual = rounded(value / 100)
     return _verdict(threshold, actual, f"{format_number(value)} {unit or ''}".strip())
 
 
-def judge_pools(
-    whole: Pool, by_name: Mapping[str, Pool], duration: float, thresholds: Sequence[str]
-) -> list[Verdict]:
-    return [_judge(parse_threshold(text), whole, by_name, duration) for text in thresholds]
+def judge_round(round_: RoundResult, thresholds: Sequence[str]) -> list[Verdict]:
+    """Judge the figures of a workload's operations."""
+    return [_judge(parse_threshold(text), round_) for text in thresholds]
 
 
-def per_second(count: int, seconds: float) -> float:
-    return _rounded(count / seconds) if seconds > 0 else 0.0
-
-
-def _rounded(value: float) -> float:
-    """So that noise in the last bit of a float decides no threshold."""
-    return float(f"{value:.9g}")
-
-
-def _judge(threshold: Threshold, whole: Pool, by_name: Mapping[str, Pool], duration: float) -> Verdict:
-    pool = whole if threshold.operation is None else by_name.get(threshold.operation)
-    if pool is None:
-        names = ", ".join(by_name) or "none"
-        return _unmeasured(
-            threshold, f"no operation is named {threshold.operation} (there are: {names:.200})"
-        )
+def _judge(threshold: Threshold, round_: RoundResult) -> Verdict:
+    figures = named(round_, threshold.operation)
+    if figures is None:
+        names = ", ".join(each.name for each in (*round_.operations, *round_.steps)) or "none"
+        what = "operation or step" if round_.steps else "operation"
+        return _unmeasured(threshold, f"no {what} is named {threshold.operation} (there are: {names:.200})")
     if not threshold.builtin:
         return _unmeasured(threshold, f"{threshold.metric} is not a metric of this round")
-    if not pool.succeeded and (threshold.on_latency or not pool.failed):
+    reading = builtin_reading(figures, threshold.metric)
+    if reading is None:
         return _unmeasured(threshold, f"{_subject(threshold)} has no samples")
+    shown = _shown(threshold, reading.value)
+    verdict = _verdict(threshold, reading.value, AT_LEAST + shown if reading.at_least else shown)
+    if reading.at_least:
+        verdict.at_least = True
+        verdict.passed &= threshold.op in (">", ">=")
+        verdict.message += f": {figures.timed_out:,} of {figures.succeeded + figures.failed:,} timed out"
+    elif threshold.on_latency:
+        verdict.message += _basis(round_, figures)
+    if isinstance(figures, OperationFigures) and figures.incomplete:
+        verdict.passed = False
+        verdict.message += f", but there were too many names, so some may count as {limits.OVERFLOW_NAME!r}"
+    return verdict
+
+
+def _shown(threshold: Threshold, value: float) -> str:
     if threshold.on_latency:
-        seconds = _nanoseconds(threshold, pool) / 1e9
-        return _verdict(threshold, seconds, format_seconds(seconds))
+        return format_seconds(value)
     if threshold.metric == "errorRate":
-        share = pool.failed / (pool.succeeded + pool.failed)
-        return _verdict(threshold, share, f"{share * 100:.4g}%")
-    if threshold.metric == "throughput":
-        rate = per_second(pool.succeeded, duration)
-        return _verdict(threshold, rate, f"{format_number(rate)} per second")
-    count = pool.succeeded if threshold.metric == "succeeded" else pool.failed
-    return _verdict(threshold, count, f"{count:,}")
+        return f"{value * 100:.4g}%"
+    return f"{format_number(value)} per second" if threshold.metric == "throughput" else f"{value:,.0f}"
 
 
-def _nanoseconds(threshold: Threshold, pool: Pool) -> float:
-    latency = pool.latency
-    if threshold.percentile is not None:
-        return latency.percentile(threshold.percentile)
-    return {"min": latency.min, "mean": latency.sum / latency.count, "max": latency.max}[threshold.metric]
+def _basis(round_: RoundResult, figures: RoundResult | OperationFigures) -> str:
+    """What a reader would not guess from a latency alone."""
+    parts = [f"{figures.failed:,} failed"] if figures.failed else []
+    if round_.unsent and figures.judged_latency:
+        parts.append(f"{round_.unsent:,} never sent")
+    return f", with {' and '.join(parts)}" if parts else ""
 
 
 def _subject(threshold: Threshold) -> str:

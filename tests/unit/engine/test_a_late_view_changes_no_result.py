@@ -130,6 +130,8 @@ def test_a_system_that_died_before_the_last_round_ended_fails_the_run(dies, reas
     simulation.run(story)
     status = simulation.status("bench")
     assert (status["reason"], status["rounds"][0]["failed"]) == (reason, 3)
+    (stored,) = records(simulation, "result.json")
+    assert status["rounds"][0]["partial"] == json.loads(stored["result.json"])["rounds"][0]["partial"] == dies
 
 
 def test_a_commands_duration_ends_with_the_command():

@@ -89,8 +89,13 @@ class Target:
         return sum(begin <= start < end for start in self.starts.values())
 
 
-def run_virtual(submit, workers=1, *, cleanup=None, hears_at=None, seed="seed/0", caches=None, **round_):
+def run_virtual(submit, workers=1, *, thresholds=(), **options):
     """The merged result of a round whose workload has this async `submit(self, operation)`."""
+    measurements = measure_virtual(submit, workers, **options)
+    return merge_round("virtual", workers, dict(enumerate(measurements)), thresholds)
+
+
+def measure_virtual(submit, workers=1, *, cleanup=None, hears_at=None, seed="seed/0", caches=None, **round_):
     methods = {"submit": submit, **({"cleanup": cleanup} if cleanup else {})}
     workload = type("Virtual", (Workload,), methods)
     loop = VirtualLoop()
@@ -106,13 +111,23 @@ def run_virtual(submit, workers=1, *, cleanup=None, hears_at=None, seed="seed/0"
         control.open(START)
         await drive(lambda: loading.create(workload, {}, context), "virtual", course, control)
         traces = [recording.as_json(limits.TRACE_BYTES // workers) for recording in share.recordings]
-        return {**course.measurement(), "traces": traces}
+        return {**course.measurement(), "startAt": 1_800_000_000, "traces": traces}
 
     async def everyone():
         return await asyncio.gather(*map(worker, range(workers)))
 
     try:
-        measurements = loop.run_until_complete(everyone())
+        return loop.run_until_complete(everyone())
     finally:
         loop.close()
-    return merge_round("virtual", workers, dict(enumerate(measurements)), [])
+
+
+def taking(seconds, raises=lambda index: None):
+    """A `submit` whose operations take `seconds(index)`, and then raise `raises(index)` if that is one."""
+
+    async def submit(_, operation):
+        await asyncio.sleep(seconds(operation.index))
+        if error := raises(operation.index):
+            raise error
+
+    return submit

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from paceline_sdk import resends
 from paceline_sdk.http.errors import HttpError
 from paceline_sdk.http.parsing import Wanted
 from paceline_sdk.http.pool import Pool
@@ -50,6 +51,7 @@ class Prepared:
                 # The server may have closed it as idle while the request was on its way.
                 if not (reused and connection.unanswered and self._idempotent):
                     raise
+                resends.count_one()
                 may_reuse = False
                 continue
             except BaseException:

@@ -15,6 +15,8 @@ class Schedule:
 
     has_target = True
     """Whether falling behind it means that a rate was not reached."""
+    catches_up = True
+    """Whether an operation that is held up stays due, so that its wait is part of its latency."""
     paused = 0.0
     """By how much it has put its own instants off."""
 
@@ -56,6 +58,8 @@ class FixedRate(Schedule):
 
 
 class FixedFeedbackRate(FixedRate):
+    catches_up = False
+
     def __init__(self, opts: Mapping[str, Any]) -> None:
         super().__init__(opts)
         self._pause: float = opts["sleepTime"] / 1000

@@ -1,9 +1,11 @@
 """The course of a round on one worker: which operation is next, when it is due, and when all is over."""
 
+from paceline_sdk import resends
 from paceline_sdk.control import Json
 from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import DEFAULT_NAME, Operation, Source
 from paceline_sdk.rounds.ledger import Ledger
+from paceline_sdk.rounds.recorder import timings_json
 from paceline_sdk.rounds.share import Share
 from paceline_sdk.rounds.timetable import JITTER, NEVER, Timetable
 from paceline_sdk.rounds.usage import Gauge
@@ -42,6 +44,8 @@ class Course:
         self._late: int | None = None
         self._ended: int | None = None
         self._usage: Json | None = None
+        self._resent = 0
+        """The process's count when measuring began, and from the end on how many were added."""
         self.ledger = Ledger(share, self._warmed_up, self._release if self._timetable else None)
 
     def begin(self, start: int) -> None:
@@ -49,7 +53,7 @@ class Course:
         share = self.share
         if self._gauge:
             self._gauge.start()
-        self._zero = start
+        self._zero, self._resent = start, resends.total()
         self.due = self._origin = self._gauged = max(start, self.clock())
         if share.duration is not None and share.lanes:
             self._deadline = self._origin + share.duration
@@ -66,6 +70,7 @@ class Course:
         """The last operation is over. What follows, such as cleanup, is not measured."""
         if self._ended is None:
             self._ended = max(self.clock(), self._origin)
+            self._resent = resends.total() - self._resent
             if self._gauge:
                 self._usage = {"seconds": (self._ended - self._gauged) / 1e9, **self._gauge.used()}
 
@@ -114,7 +119,7 @@ class Course:
             index, due = self._next, now
             self._next = following = index + self._step
             if following >= self._count:
-                self.closed = True
+                self.closed, self._last_start = True, now
             if self._late is None:
                 self._late = now - self._zero
         else:
@@ -160,7 +165,8 @@ class Course:
             "stall": self.stall / 1e9,
             "usage": self._usage,
             "window": self._window(),
-            "scheduled": self._scheduled(),
+            "resent": self._resent,
+            **self._scheduled(),
             **self.ledger.as_json(self.share.timeline_bytes),
         }
 
@@ -183,9 +189,11 @@ class Course:
         self.abort(error)
 
     def _warmed_up(self, now: int) -> None:
-        if self._gauge and (self.share.warm_count or self.share.warm_time):
-            self._gauge.start()
-            self._gauged = now
+        if self.share.warm_count or self.share.warm_time:
+            self._resent = resends.total()
+            if self._gauge:
+                self._gauge.start()
+                self._gauged = now
 
     def _window(self) -> Json | None:
         ledger, timetable, timed = self.ledger, self._timetable, self.share.duration is not None
@@ -196,26 +204,33 @@ class Course:
         else:
             begin = min(timetable.first_due, ledger.first_start) if timetable else ledger.first_start
         if timed and self._halted >= self._deadline:
-            sending_end = self._deadline
+            drain_begin = sending_end = self._deadline
         elif timetable and timetable.last_end > self._last_start:
-            sending_end = timetable.last_end
+            drain_begin = sending_end = timetable.last_end
         elif timetable and self.share.legs[-1].schedule:
-            sending_end = self._last_start
+            drain_begin = sending_end = self._last_start
         else:
-            sending_end = max(ledger.last_failure, ledger.last_success)
+            sending_end = ledger.last_end
+            drain_begin = self._halted if self._last_start == -NEVER else self._last_start
         sending_end = max(min(sending_end, self._deadline), begin)
-        times = {"begin": begin, "sendingEnd": sending_end, "end": max(sending_end, ledger.last_success)}
+        times = {
+            "begin": begin,
+            "drainBegin": max(min(drain_begin, sending_end), begin),
+            "sendingEnd": sending_end,
+            # Failures count too, or an operation that times out would cost less throughput than a slow one.
+            "end": max(sending_end, ledger.last_end),
+        }
         return {name: (time - self._zero) / 1e9 for name, time in times.items()}
 
-    def _scheduled(self) -> Json | None:
+    def _scheduled(self) -> Json:
         """What the schedule asked of this worker after the warm-up, up to a halt if there was one."""
         if self._timetable is None or not self._timetable.has_target:
-            return None
-        operations, begin, end = self._timetable.asked(
-            min(self._halted, self._deadline, self._ended or NEVER)
-        )
-        return {
+            return {"scheduled": None}
+        until = min(self._halted, self._deadline, self._ended or NEVER)
+        operations, begin, end = self._timetable.asked(until)
+        scheduled = {
             "operations": operations,
             "begin": max(begin - self._origin, 0) / 1e9,
             "seconds": (end - begin) / 1e9,
         }
+        return {"scheduled": scheduled, "unsent": timings_json(self._timetable.unsent(until))}

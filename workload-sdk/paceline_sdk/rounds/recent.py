@@ -7,6 +7,7 @@ from paceline_sdk import limits
 from paceline_sdk.control import Json
 from paceline_sdk.histogram import Histogram
 from paceline_sdk.rounds.recorder import Recorder, Series
+from paceline_sdk.timeouts import Timeouts
 
 _SPAN = 2_500_000_000  # at least the time between two writes of the status, so that no stall falls between
 
@@ -14,6 +15,7 @@ _SPAN = 2_500_000_000  # at least the time between two writes of the status, so 
 class _Mark(NamedTuple):
     time: int
     succeeded: int
+    timed_out: int
     width: int
     tails: dict[str, tuple[int, dict[int, int]]]
     """For each series, its last slot and what that held."""
@@ -26,10 +28,10 @@ class Recent:
         self._recorder = recorder
         self._marks: deque[_Mark] = deque()
 
-    def as_json(self, now: int, start: int, succeeded: int) -> Json | None:
+    def as_json(self, now: int, start: int, succeeded: int, timeouts: Timeouts) -> Json | None:
         marks, width, series = self._marks, self._recorder.width, self._recorder.series.copy()
         if not marks:
-            marks.append(_Mark(start, 0, width, {}))
+            marks.append(_Mark(start, 0, 0, width, {}))
         while len(marks) > 1 and (now - marks[1].time >= _SPAN or marks[0].width != width):
             marks.popleft()
         since, latency = marks[0], Histogram(limits.TIMELINE_DIGITS)
@@ -42,14 +44,17 @@ class Recent:
                 for bucket, count in (tail if slot == last else _counts_from(each, slot)).items():
                     if (new := count - before.get(bucket, 0)) > 0:
                         latency.counts[bucket] = latency.counts.get(bucket, 0) + new
-        marks.append(_Mark(now, succeeded, width, tails))
+        marks.append(_Mark(now, succeeded, timeouts.count, width, tails))
         if now <= since.time:
             return None
-        return {
+        recent: Json = {
             "seconds": (now - since.time) / 1e9,
             "succeeded": succeeded - since.succeeded,
             "histogram": latency.encode() if latency.counts else None,
         }
+        if timed_out := marks[-1].timed_out - since.timed_out:
+            recent["timeouts"] = Timeouts(timed_out, timeouts.shortest).as_json()
+        return recent
 
 
 def _counts_from(series: Series, first: int) -> dict[int, int]:

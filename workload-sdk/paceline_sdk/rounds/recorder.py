@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from paceline_sdk import limits
 from paceline_sdk.control import Json
 from paceline_sdk.histogram import Histogram
+from paceline_sdk.timeouts import Timeouts
 from paceline_sdk.tracebacks import clip
 
 _SECOND = 10**9
@@ -16,10 +17,11 @@ BATCH = 256
 class _Interval:
     """Once its time is over it is packed, to a seventh of its size."""
 
-    __slots__ = ("_latency", "_packed", "failed")
+    __slots__ = ("_latency", "_packed", "failed", "timeouts")
 
     def __init__(self) -> None:
         self.failed = 0
+        self.timeouts = Timeouts()
         self._latency = Histogram(limits.TIMELINE_DIGITS)
         self._packed: tuple[array[int], array[int]] | None = None
 
@@ -44,6 +46,35 @@ class _Interval:
         return text
 
 
+class FailureTimes:
+    """How long failed operations or steps took. Their latency would have been at least that."""
+
+    def __init__(self) -> None:
+        self.timeouts = Timeouts()
+        self.others = Histogram()
+
+    def record(self, length: int, timed_out: bool) -> None:
+        if timed_out:
+            self.timeouts.add(1, length)
+        else:
+            # Rounded down by up to 1%, which keeps the histogram at a quarter of the size.
+            shift = max(length.bit_length() - 8, 0)
+            self.others.record(length >> shift << shift)
+
+    def as_json(self) -> Json:
+        return _present(timeouts=self.timeouts.as_json(), failureTime=timings_json(self.others))
+
+
+class StepSeries:
+    """What was measured of one step, under one operation name."""
+
+    def __init__(self) -> None:
+        self.latency = Histogram()
+        self.failure_times = FailureTimes()
+        self.failed_but_timed = 0
+        """Blocks that called `fail` and ran to their end, which are in `latency`."""
+
+
 class Series:
     """What was measured under one operation name."""
 
@@ -51,7 +82,10 @@ class Series:
         self.latency = Histogram()
         self.service_time = Histogram()
         self.errors: dict[str, Json] = {}
-        self.steps: dict[str, Histogram] = {}
+        self.failure_times = FailureTimes()
+        self.end = -(2**63)
+        """When its last measured operation ended, on the worker's clock."""
+        self.steps: dict[str, StepSeries] = {}
         self.timeline: dict[int, _Interval] = {}
         self.batch: list[int] = []
         """Latencies that are yet to enter `latency` and `interval`."""
@@ -62,12 +96,6 @@ class Series:
         if batch := self.batch:
             self.batch = []
             self.latency.record_all(batch, self.interval.latency)
-
-    def count_warm_up(self, latency: int | None) -> None:
-        if latency is None:
-            self.interval.failed += 1
-        else:
-            self.interval.latency.record(latency)
 
     def count_error(self, kind: str, message: str) -> None:
         if kind not in self.errors:
@@ -112,15 +140,15 @@ class Recorder:
         series.interval = self.interval_at(series, now - zero)
         series.interval_end = now - (now - zero) % self.width + self.width
 
-    def record_step(self, series: Series, name: str, length: int) -> None:
+    def step_of(self, series: Series, name: str) -> StepSeries:
         if name not in series.steps:
             name = _admit(name, series.steps, self._step_names < limits.STEP_NAMES)
         if name not in series.steps:
-            series.steps[name] = Histogram()
+            series.steps[name] = StepSeries()
             self._step_names += 1
-        series.steps[name].record(length)
+        return series.steps[name]
 
-    def as_json(self, timeline_bytes: int = limits.TIMELINE_BYTES) -> Json:
+    def as_json(self, timeline_bytes: int = limits.TIMELINE_BYTES, zero: int = 0) -> Json:
         for series in self.series.values():
             series.flush()
         while True:
@@ -132,17 +160,19 @@ class Recorder:
         operations = [
             {
                 "name": name,
-                "latency": _timings(series.latency),
-                "serviceTime": _timings(series.service_time),
+                "latency": timings_json(series.latency),
+                "serviceTime": timings_json(series.service_time),
                 "errors": [dict(error) for error in series.errors.values()],
-                "steps": {step: _timings(histogram) for step, histogram in series.steps.items()},
+                **series.failure_times.as_json(),
+                **_steps(series),
+                **_present(end=(series.end - zero) / 1e9 if series.end >= zero else None),
                 "timeline": timelines[name],
             }
             for name, series in self.series.items()
         ]
         return {
             "interval": self.width // _SECOND,
-            "lateness": _timings(self.lateness),
+            "lateness": timings_json(self.lateness),
             "operations": operations,
         }
 
@@ -156,6 +186,7 @@ class Recorder:
                 kept = merged.setdefault(slot // 2, interval)
                 if kept is not interval:
                     kept.failed += interval.failed
+                    kept.timeouts.add(interval.timeouts.count, interval.timeouts.shortest)
                     kept.latency.add(interval.latency)
                     kept.pack()
                     interval.pack()
@@ -168,7 +199,7 @@ def _admit(name: str, known: Container[str], has_room: bool) -> str:
     return name if has_room or name in known else limits.OVERFLOW_NAME
 
 
-def _timings(histogram: Histogram) -> Json | None:
+def timings_json(histogram: Histogram) -> Json | None:
     if not histogram.counts:
         return None
     return {
@@ -179,8 +210,24 @@ def _timings(histogram: Histogram) -> Json | None:
     }
 
 
+def _steps(series: Series) -> Json:
+    timed, failed = {}, {}
+    for name, step in series.steps.items():
+        if step.latency.counts:
+            timed[name] = timings_json(step.latency)
+        if failures := step.failure_times.as_json() | _present(timed=step.failed_but_timed or None):
+            failed[name] = failures
+    return {"steps": timed, **_present(stepFailures=failed or None)}
+
+
+def _present(**fields: object) -> Json:
+    """What only a round with failures has adds nothing to the others' measurements."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def _timeline(series: Series) -> list[Json]:
     return [
         {"slot": slot, "failed": item.failed, "histogram": item.encode()}
+        | _present(timeouts=item.timeouts.as_json())
         for slot, item in sorted(series.timeline.items())
     ]

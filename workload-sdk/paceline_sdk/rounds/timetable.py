@@ -1,8 +1,10 @@
 """One worker's way through a round's stages: when its next operation is due, and what was asked of it."""
 
 import sys
+from collections.abc import Iterator
 
 from paceline_sdk import loading
+from paceline_sdk.histogram import Histogram
 from paceline_sdk.rounds.share import Leg, Share
 
 NEVER = 2**63
@@ -32,6 +34,7 @@ class Timetable:
         self._number = -1
         self._index = share.indexes.start
         self._in_flight = self._asked = self._paused = 0
+        self._dropped = Histogram()
 
     def begin(self, origin: int) -> None:
         self._origin = self._stage_end = origin
@@ -85,19 +88,23 @@ class Timetable:
 
     def asked(self, until: int) -> tuple[int, int, int]:
         """How many operations were due after the warm-up, from when and until when: the end, or a halt."""
-        operations, schedule = self._asked, self._leg.schedule
-        paused = self._paused
-        if not self.ended:
-            operations += self._backlog(min(until, self._stage_end))
-            paused += round(schedule.paused * 1e9) if schedule else 0
+        operations = self._asked + sum(self._count(*backlog) for backlog in self._backlogs(until))
+        paused, schedule = self._paused, self._leg.schedule
+        if schedule and not self.ended:
+            paused += round(schedule.paused * 1e9)
         if self._timed:
-            for leg in self._share.legs[self._number + 1 :]:
-                start, stop = (self._origin + edge for edge in (leg.stage.span.start, leg.stage.span.stop))
-                operations += self._count(leg, leg.positions.start, start, min(until, stop))
             end = min(max(until, self.last_end), self._origin + (self._share.duration or 0))
             return operations, self._warm_until, max(end, self._warm_until)
         end = self._stage_end - paused if self.ended else max(until, self.last_end - paused)
         return operations, min(self.first_due, end), end
+
+    def unsent(self, until: int) -> Histogram:
+        """How long the operations that were due, but never started, had waited when they were dropped."""
+        waits = Histogram()
+        waits.add(self._dropped)
+        for backlog in self._backlogs(until):
+            self._record_waits(waits, *backlog)
+        return waits
 
     def _is_leg_over(self, now: int) -> bool:
         if self._position >= self._leg.positions.stop:
@@ -128,7 +135,9 @@ class Timetable:
     def _leave_leg(self, now: int) -> None:
         leg = self._leg
         if self._timed:
-            self._asked += self._backlog(self._stage_end)
+            backlog = (leg, self._position, self._stage_start, self._stage_end)
+            self._asked += self._count(*backlog)
+            self._record_waits(self._dropped, *backlog)
         elif leg.schedule and (end := self._instant(leg.schedule.after(leg.positions.stop - 1))) < NEVER:
             self._stage_end = end
             self._paused += round(leg.schedule.paused * 1e9)
@@ -169,8 +178,24 @@ class Timetable:
     def _instant(self, seconds: float) -> int:
         return self._stage_start + round(seconds * 1e9) if seconds < 1e10 else NEVER
 
-    def _backlog(self, until: int) -> int:
-        return self._count(self._leg, self._position, self._stage_start, until)
+    def _backlogs(self, until: int) -> Iterator[tuple[Leg, int, int, int]]:
+        """What `_count` takes, for each leg that has not been left."""
+        if not self.ended:
+            yield self._leg, self._position, self._stage_start, min(until, self._stage_end)
+        for leg in self._share.legs[self._number + 1 :] if self._timed else ():
+            start, stop = (self._origin + edge for edge in (leg.stage.span.start, leg.stage.span.stop))
+            yield leg, leg.positions.start, start, min(until, stop)
+
+    def _record_waits(self, waits: Histogram, leg: Leg, position: int, start: int, until: int) -> None:
+        """In steps of 2%, rounded down, since a backlog may hold millions."""
+        if not (leg.schedule and leg.schedule.catches_up):
+            return
+        wait, recorded, total = until - start, 0, self._count(leg, position, start, until)
+        while recorded < total:
+            wait = wait * 49 // 50
+            if (longer := self._count(leg, position, start, until - wait)) > recorded:
+                waits.record_times(wait, longer - recorded)
+                recorded = longer
 
     def _count(self, leg: Leg, position: int, start: int, until: int) -> int:
         """A leg's operations from this position on that are due between the warm-up and an instant."""

@@ -9,6 +9,7 @@ from paceline.cli.running.replaying import notes_after, notes_before, parameters
 from paceline.cli.running.runner import Runner
 from paceline.cli.running.traces import write_traces
 from paceline.cli.sites import Where
+from paceline.results.trust import warning_reasons
 from paceline.runtime.site import Site
 
 _MEASURED = ("Passed", "ThresholdFailed")
@@ -44,7 +45,8 @@ async def _start(runner: Runner, document: Document, replayed: RunResult | None)
 
 async def _next_step(site: Site, result: RunResult, where: Where) -> str:
     ours = await reference_to(site, "Benchmark", result.name, result.run)
-    if result.phase == "Failed" and result.reason not in _MEASURED:
+    broken = result.phase == "Failed" and result.reason not in _MEASURED
+    if broken or "OperationsFailed" in warning_reasons(result):
         return f"Next: {where.command('logs', ours)}"
     runs = await kept_runs(site, result.name)
     before = [run for run in runs if run.facts.run < result.run and run.facts.reason in _MEASURED]

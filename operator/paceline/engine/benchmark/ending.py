@@ -13,16 +13,19 @@ from paceline.engine.benchmark.figures import (
     is_measured,
     store_monitored,
     store_partial,
+    stored_figures,
     stored_text,
 )
 from paceline.engine.benchmark.plan import outline
-from paceline.engine.benchmark.rounds import close_round
+from paceline.engine.benchmark.rounds import close_round, lost_a_system
 from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import Orders
 from paceline.engine.demands import MANIFEST
 from paceline.engine.draft import Failure
 from paceline.engine.world import ReadRecord
 from paceline.results.measurement import MalformedMeasurement
+from paceline.results.partial import mark_system_lost
+from paceline.results.wording import with_warnings
 
 _STOP_TIME = 20.0
 
@@ -37,7 +40,10 @@ def verdict(run: Run) -> Outcome:
     ]
     if missed:
         return Failure("ThresholdFailed", "; ".join(missed)).outcome()
-    return Outcome(phase="Succeeded", reason="Passed", message="every round ran, and met its thresholds")
+    reasons = [each.reason for summary in run.status.rounds for each in summary.warnings]
+    reasons += ["ImageMoved" for use in run.status.caches if use.warning]
+    message = with_warnings("every round ran, and met its thresholds", reasons)
+    return Outcome(phase="Succeeded", reason="Passed", message=message)
 
 
 def wind_down(run: Run, outcome: Outcome) -> None:
@@ -108,6 +114,9 @@ def _result(run: Run, outcome: Outcome) -> str:
     for index, summary in enumerate(status.rounds):
         try:
             text = stored_text(run, index)
+            if summary.partial and lost_a_system(outcome):  # the round's record is final, and may not say so
+                mark_system_lost(whole := stored_figures(run, index))
+                text = as_in_result(whole)
         except Failure:
             text = as_in_result(RoundResult.model_validate(summary.dump()))
         pieces += [", " if index else "", text]

@@ -3,7 +3,7 @@
 from paceline.api.round import Round
 from paceline.api.status import Progress
 from paceline.engine.task import Task
-from paceline.results.live import recent_latency, recent_rate
+from paceline.results.live import live_latency, recent_latency, recent_rate
 
 
 def measuring(heading: str, round_: Round, task: Task) -> Progress:
@@ -20,7 +20,6 @@ def measuring(heading: str, round_: Round, task: Task) -> Progress:
     # A worker that has finished goes on sending its last progress.
     running = (report.progress for report in task.reports.values() if report.progress and not report.final)
     recents = [progress.recent for progress in running if progress.recent]
-    latency = recent_latency(recents)
     return Progress(
         summary=summary,
         activity="Measuring",
@@ -30,8 +29,7 @@ def measuring(heading: str, round_: Round, task: Task) -> Progress:
         succeeded=succeeded,
         failed=failed,
         rate=recent_rate(recents),
-        p50=latency.percentile(50) / 1e9 if latency else None,
-        p99=latency.percentile(99) / 1e9 if latency else None,
+        **live_latency(recent_latency(recents)),
         seconds_left=_seconds_left(round_, done, elapsed),
     )
 

@@ -8,7 +8,7 @@ from paceline.api.figures import RoundResult, RoundSummary
 from paceline.api.monitors import Monitors
 from paceline.api.references import bind_value
 from paceline.api.round import Round
-from paceline.api.status import Progress
+from paceline.api.status import Outcome, Progress
 from paceline.engine.benchmark import figures
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.monitoring import ask_monitors, monitors_task
@@ -24,6 +24,7 @@ from paceline.results.commands import OUTPUT_BYTES, command_result
 from paceline.results.measurement import MalformedMeasurement
 from paceline.results.merge import merge_round
 from paceline.results.monitors import without_monitors
+from paceline.results.partial import mark_system_lost
 
 _OUTPUT_PATIENCE = 60.0
 
@@ -105,12 +106,18 @@ def close_round(run: Run, index: int) -> RoundSummary | None:
     if stored is None:
         return None
     summary = RoundSummary.model_validate(json.loads(stored[figures.SUMMARY]))
+    if lost_a_system(run.status.ending) and (summary.partial or summary.failed):
+        mark_system_lost(summary)
     run.status.rounds.append(summary)
     run.tasks.release([run.round_name(index), monitors_task(run, index)])
     missed = [verdict.threshold for verdict in summary.thresholds if not verdict.passed]
-    outcome = f"missed {', '.join(missed)}" if missed else "was cut short" if summary.partial else "finished"
+    outcome = "was cut short" if summary.partial else f"missed {', '.join(missed)}" if missed else "finished"
     run.draft.announce("RoundFinished", f'round "{summary.label}" {outcome}', warning=bool(missed))
     return summary
+
+
+def lost_a_system(ending: Outcome | None) -> bool:
+    return ending is not None and ending.reason in ("SystemFailed", "TaskLost")
 
 
 def _monitor(run: Run, index: int, monitors: Monitors, stage: Stage) -> None:

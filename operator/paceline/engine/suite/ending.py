@@ -9,7 +9,9 @@ from paceline.engine.suite.run import SuiteRun
 from paceline.engine.suite.steps import follow
 from paceline.engine.world import ReadBenchmarks, Resource
 from paceline.results.leaderboards import lead_in_words, regression_in_words
-from paceline.results.trend import is_comparable, mark_regressions, remembered
+from paceline.results.ranking import MISSES
+from paceline.results.trend import mark_regressions, medians_of, remembered
+from paceline.results.wording import with_warnings
 
 _NAMED = 5
 
@@ -25,17 +27,18 @@ def verdict(run: SuiteRun) -> Outcome:
             run=status.run,
             finished_at=run.world.now,
             measure=measure.title,
-            medians={
-                each.name: each.median for each in board if is_comparable(each) and each.median is not None
-            },
+            medians=medians_of(board),
             regressed=[each.name for each in board if each.regressed],
         )
         status.trend = remembered([*status.trend, point])
     failed = [each for each in board if each.reason]
     regressed = [regression_in_words(each, measure) for each in board if each.regressed and measure]
     if not failed and not regressed:
-        return Outcome(phase="Succeeded", reason="Passed", message=lead_in_words(board, measure))
-    if any(each.reason not in ("ThresholdFailed", "RateNotReached") for each in failed):
+        message = with_warnings(
+            lead_in_words(board, measure), (each for one in board for each in one.warnings)
+        )
+        return Outcome(phase="Succeeded", reason="Passed", message=message)
+    if any(each.reason not in MISSES for each in failed):
         reason = "VariantFailed"
     else:
         reason = "ThresholdFailed" if failed else "Regression"

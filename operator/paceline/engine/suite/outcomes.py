@@ -12,7 +12,10 @@ from paceline.engine.naming import child_name
 from paceline.engine.recipes import Recipes, load_recipes
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.world import ReadRecord, Resource
-from paceline.results.metrics import figure
+from paceline.results.failures import share_behind
+from paceline.results.metrics import is_incomplete, reading
+from paceline.results.ranking import TOO_HIGH
+from paceline.results.trust import warning_reasons
 
 # In a search these show the generator's limit, whatever the thresholds say.
 _SATURATED = ("GeneratorSaturated", "CpuThrottled")
@@ -56,20 +59,26 @@ def _judge_setting(run: SuiteRun, step: Step, result: RunResult) -> None:
         run.close(step, "Unknown", saturated, warnings[saturated])
     elif result.reason != "Passed":
         run.close(step, "Missed", result.reason, result.message)
-    elif "RateNotReached" in warnings:
-        run.close(step, "Missed", "RateNotReached", warnings["RateNotReached"])
+    elif overload := next((reason for reason in TOO_HIGH if reason in warnings), None):
+        run.close(step, "Missed", overload, warnings[overload])
     else:
+        step.warnings = warning_reasons(result)
         run.close(step, "Passed")
 
 
 def _judge_figure(run: SuiteRun, step: Step, result: RunResult) -> None:
     measure, label = run.status.measure, run.spec.rank_by and run.spec.rank_by.round
     round_ = next((each for each in result.rounds if each.label == label), result.rounds[-1])
-    step.value = figure(round_, measure.metric) if measure else None
-    step.warnings = sorted({each.reason for each in round_.warnings})
+    incomplete = measure and is_incomplete(round_, measure.metric)
+    if measure and not incomplete and (found := reading(round_, measure.metric)):
+        step.value = found.value
+        step.at_least = found.at_least or share_behind(round_, measure.metric) > 0 or None
+    step.warnings = warning_reasons(result)
     if result.reason != "Passed":
         run.close(step, "Missed", result.reason, result.message)
     elif measure and step.value is None:
-        run.close(step, "Failed", "NoFigure", f'round "{round_.label}" gave no {measure.metric} to rank by')
+        cause = ": it has too many names, so that figure may be incomplete" if incomplete else ""
+        message = f'round "{round_.label}" gave no {measure.metric} to rank by{cause}'
+        run.close(step, "Failed", "NoFigure", message)
     else:
         run.close(step, "Passed")

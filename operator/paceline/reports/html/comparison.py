@@ -46,9 +46,14 @@ def _charts(compared: ComparedRound, labels: list[str], rounds: list[RoundResult
             Series(labels[at], round_charts.rates(each, each.timeline), _tone(at)) for at, each in timed
         ]
         yield draw("Throughput", series, y=round_charts.rate_axis(series), note="operations per second")
-        series = [Series(labels[at], round_charts.latencies(each, "p99"), _tone(at)) for at, each in timed]
+        series = [round_charts.latency_series(labels[at], each, "p99", _tone(at)) for at, each in timed]
         if values_of(series):
-            yield draw("Latency p99", series, y=round_charts.latency_axis(series))
+            yield draw(
+                "Latency p99",
+                series,
+                y=round_charts.latency_axis(series),
+                note=round_charts.bounds_note(series),
+            )
     if chart := round_charts.percentile_chart(
         [(labels[at], each, _tone(at)) for at, each in enumerate(rounds)]
     ):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import yaml
 
 from paceline.api.base import Json
-from paceline.api.figures import Latency, RoundResult
+from paceline.api.figures import OperationFigures, RoundResult, StepFigures
+from paceline.api.latency import Latency
 from paceline.api.records import CacheResult, RunResult
 from paceline.reports import summary
 from paceline.reports.html import round_charts, usage_charts
@@ -16,8 +17,10 @@ from paceline.reports.manifests import facts_of, part_of
 from paceline.reports.quantities import MISSING, format_bytes, format_span
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line, shortened
+from paceline.results.latencies import as_judged, judged_latency
 from paceline.results.metrics import builtin_figure, show
-from paceline.results.wording import format_rate, format_seconds
+from paceline.results.trust import doubts_of
+from paceline.results.wording import format_latency, format_rate
 
 _STATISTICS = ("min", "mean", "p50", "p90", "p99", "max")
 _OUTPUTS_SHOWN = 8
@@ -34,16 +37,11 @@ class Tile:
 
 def result_page(result: RunResult) -> str:
     planned = summary.planned_rounds(result)
-    warnings = [
-        (f"cache {cache.name}", "ImageMoved", cache.warning) for cache in result.caches if cache.warning
-    ]
-    for round_ in result.rounds:
-        if round_.partial:
-            warnings.append((round_.label, "Partial", "it was cut short, or a worker's figures are missing"))
-        warnings += [(round_.label, each.reason, each.message) for each in round_.warnings]
     return render_page(
         "report.html",
         result=result,
+        tone=summary.tone_of(result),
+        verdict=summary.verdict_of(result),
         headings=summary.HEADINGS,
         rounds=[_round(round_, planned.get(round_.label, {})) for round_ in result.rounds],
         unmeasured=summary.unmeasured_rounds(result),
@@ -51,7 +49,7 @@ def result_page(result: RunResult) -> str:
             ((round_.label, verdict) for round_ in result.rounds for verdict in round_.thresholds),
             key=lambda item: item[1].passed,
         ),
-        warnings=warnings,
+        warnings=[(place, each.reason, each.message) for place, each in doubts_of(result)],
         caches=[(cache, list(_provenance(cache))) for cache in result.caches],
         replay=summary.replay_command(result),
         plan=result.plan and yaml.safe_dump(result.plan, sort_keys=False, allow_unicode=True),
@@ -130,9 +128,15 @@ def _load_tiles(round_: RoundResult) -> Iterator[Tile]:
     yield Tile("Succeeded", f"{round_.succeeded:,}", f"sent at {format_rate(round_.send_rate)}/s")
     share = show(round_, "errorRate", builtin_figure(round_, "errorRate") or 0)
     yield Tile("Failed", f"{round_.failed:,}", f"{share} of all", "bad" if round_.failed else "plain")
-    if latency := round_.latency:
-        yield Tile("Latency p50", format_seconds(latency.p50), f"mean {format_seconds(latency.mean)}")
-        yield Tile("Latency p99", format_seconds(latency.p99), f"max {format_seconds(latency.max)}")
+    if round_.unsent:
+        yield Tile("Never sent", f"{round_.unsent:,}", "their wait counts in latency", "bad")
+    if round_.resent:
+        yield Tile("Resent", f"{round_.resent:,}", "requests, after a connection closed")
+    if latency := judged_latency(round_):
+        for name, beside in (("p50", "mean"), ("p99", "max")):
+            detail = f"{beside} {format_latency(latency, beside)}"
+            tone: Tone = "bad" if name in latency.at_least else "plain"
+            yield Tile(f"Latency {name}", format_latency(latency, name), detail, tone)
     else:
         yield Tile("Latency", MISSING, "nothing succeeded")
 
@@ -150,17 +154,26 @@ def _command_tiles(round_: RoundResult) -> Iterator[Tile]:
 
 def _timings(round_: RoundResult) -> Iterator[summary.Row]:
     def row(depth: int, name: str, count: int, latency: Latency | None) -> summary.Row:
-        cells = [format_seconds(getattr(latency, each)) if latency else MISSING for each in _STATISTICS]
+        shown = as_judged(latency)
+        cells = [format_latency(shown, each) if shown else MISSING for each in _STATISTICS]
         return summary.Row(depth, name, [f"{count:,}", *cells])
 
-    if not round_.latency:
+    def judged(depth: int, name: str, figures: RoundResult | OperationFigures | StepFigures) -> summary.Row:
+        timed = figures.count if isinstance(figures, StepFigures) else figures.succeeded
+        latency = judged_latency(figures)
+        differs = latency and (latency.at_least or figures.judged_latency)
+        return row(depth, name, timed + (figures.failed if differs else 0), latency)
+
+    if not judged_latency(round_):
         return
     paced = round_.service_time is not None
-    yield row(0, "Latency, from when due" if paced else "Latency", round_.succeeded, round_.latency)
+    yield judged(0, "Latency, from when due" if paced else "Latency", round_)
     for operation in round_.operations:
         if len(round_.operations) > 1:
-            yield row(1, operation.name, operation.succeeded, operation.latency)
-        yield from (row(2, step.name, step.count, step.latency) for step in operation.steps)
+            yield judged(1, operation.name, operation)
+        yield from (judged(2, step.name, step) for step in operation.steps)
+    if round_.latency and (round_.judged_latency or round_.timed_out):
+        yield row(0, "Latency of the successes", round_.succeeded, round_.latency)
     if paced:
         yield row(0, "Service time", round_.succeeded, round_.service_time)
     if round_.lateness:

@@ -1,12 +1,15 @@
 """The charts of a round's load: throughput and latency over time, and the percentile curve."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from paceline.api.figures import Interval, OperationFigures, RoundResult
 from paceline.reports.html.axes import Axis, linear_axis, percent_at, percentile_axis, time_axis, wide_axis
 from paceline.reports.html.charts import Plot, Series, line_chart, values_of
-from paceline.results.metrics import histogram_of
+from paceline.results.latencies import Reading, judged_latency, latencies_of, reading_of
 from paceline.results.wording import format_rate, format_seconds
 from paceline_sdk import limits
 
@@ -30,9 +33,9 @@ def time_charts(round_: RoundResult) -> Iterator[Plot]:
         series.append(Series("target (mean)", target, "plain", dashed=True))
     yield over_time("Throughput", round_, series, rate_axis(series), "operations per second")
     tones = {"p50": "c0", "p90": "c2", "p99": "c1", "max": "plain"}
-    series = [Series(name, latencies(round_, name), tone, name == "max") for name, tone in tones.items()]
+    series = [latency_series(name, round_, name, tone) for name, tone in tones.items()]
     if values_of(series):
-        yield over_time("Latency", round_, series, latency_axis(series))
+        yield over_time("Latency", round_, series, latency_axis(series), bounds_note(series))
 
 
 def round_percentiles(round_: RoundResult) -> Plot | None:
@@ -50,15 +53,24 @@ def percentile_chart(curves: Sequence[tuple[str, RoundResult | OperationFigures 
     """Of names, figures and tones. A curve ends with its samples: a thousand say nothing of p99.99."""
     series, reach = [], 0.0
     for name, figures, tone in curves:
-        if histogram := figures and histogram_of(figures):
-            most = min(max(math.log10(histogram.count), 1), 9)
+        if samples := figures and latencies_of(figures):
+            most = min(max(math.log10(samples.count), 1), 9)
             places = [whole + part for whole in range(10) for part in _WITHIN_A_NINE if whole + part <= most]
-            points = [(nines, histogram.percentile(percent_at(nines)) / 1e9) for nines in places]
-            series.append(Series(name, points, tone, filled=len(curves) == 1))
+            readings = [(nines, samples.percentile(percent_at(nines))) for nines in places]
+            series.append(replace(_series(name, readings, tone), filled=len(curves) == 1))
             reach = max(reach, places[-1])
     if not series:
         return None
-    return line_chart("Latency by percentile", series, percentile_axis(reach), latency_axis(series))
+    x, y = percentile_axis(reach), latency_axis(series)
+    return line_chart("Latency by percentile", series, x, y, note=bounds_note(series))
+
+
+def latency_series(name: str, round_: RoundResult, statistic: str, tone: str) -> Series:
+    return replace(_series(name, latencies(round_, statistic), tone), dashed=statistic == "max")
+
+
+def bounds_note(series: Sequence[Series]) -> str:
+    return "a cross is at least that, as operations timed out" if any(each.crossed for each in series) else ""
 
 
 def rate_axis(series: Sequence[Series]) -> Axis:
@@ -80,41 +92,67 @@ def length(round_: RoundResult) -> float:
 
 
 def warm_up(round_: RoundResult) -> float:
-    """A counted round's window opens a moment after the barrier even without a warm-up."""
+    """A window also opens after the barrier when workers start late. Only a warm-up has operations before."""
     if round_.started_at is None or round_.measured_from is None:
+        return 0.0
+    if sum(item.succeeded + item.failed for item in round_.timeline) <= round_.succeeded + round_.failed:
         return 0.0
     seconds = round_.measured_from - round_.started_at
     return seconds if seconds > length(round_) / 100 else 0.0
 
 
 def spans(round_: RoundResult) -> list[tuple[float, float]]:
-    """The timeline's intervals. A last sliver joins the one before, or its rate would be a false cliff."""
+    """The timeline's intervals. A sliver at either end joins its neighbour, or it would be a false cliff."""
     end, step = length(round_), round_.interval
     if not round_.timeline or step <= 0 or end <= 0:
         return []
     count = max(round(min(end / step, 4 * limits.INTERVALS)), 1)
-    return [(slot * step, end if slot == count - 1 else (slot + 1) * step) for slot in range(count)]
+    start = _load_start(round_)
+    start = start if 0 < start < min(end, count * step) else 0
+    edges = [start, *(slot * step for slot in range(round(start / step) + 1, count)), end]
+    return list(pairwise(edges))
 
 
 def rates(round_: RoundResult, timeline: Sequence[Interval], outcome: str = "succeeded") -> Points:
     bounds = spans(round_)
-    counts = [0] * len(bounds)
+    starts, counts = [start for start, _ in bounds], [0] * len(bounds)
     for slot, item in enumerate(timeline if bounds else ()):
-        counts[min(slot, len(bounds) - 1)] += getattr(item, outcome)
+        counts[max(bisect_right(starts, slot * round_.interval) - 1, 0)] += getattr(item, outcome)
     return [(_middle(span), count / (span[1] - span[0])) for span, count in zip(bounds, counts, strict=True)]
 
 
-def latencies(round_: RoundResult, statistic: str) -> Points:
+def latencies(round_: RoundResult, statistic: str) -> list[tuple[float, Reading | None]]:
     """A last sliver's few samples are left out, unless they hold a straggler."""
-    end, timeline = length(round_), round_.timeline
-    if len(timeline) > max(len(spans(round_)), 1):
-        before, last = (item.latency.max if item.latency else 0 for item in timeline[-2:])
-        timeline = timeline if last > before else timeline[:-1]
-    middles = [_middle(span) for span in spans(round_)]
+    bounds, step = spans(round_), round_.interval
+    if not bounds:
+        return []
+    (start, _), (last_start, end) = bounds[0], bounds[-1]
+    judged = [judged_latency(item) for item in round_.timeline]
+    final = math.floor(last_start / step)
+    if len(judged) > final + 1:
+        before, last = (each.max if each else 0 for each in judged[-2:])
+        judged = judged if last > before or round_.timeline[-1].timed_out else judged[:-1]
+
+    def place(slot: int) -> float:
+        if slot > final:
+            return end
+        return _middle((max(slot * step, start), end if slot == final else (slot + 1) * step))
+
     return [
-        (middles[slot] if slot < len(middles) else end, getattr(item.latency, statistic, None))
-        for slot, item in enumerate(timeline)
+        (place(slot), reading_of(latency, statistic) if latency else None)
+        for slot, latency in enumerate(judged)
+        if (slot + 1) * step > start
     ]
+
+
+def _load_start(round_: RoundResult) -> float:
+    """No operation can end before the first worker has started."""
+    return min((each.start_lateness for each in round_.worker_figures if each.operations), default=0.0)
+
+
+def _series(name: str, readings: Sequence[tuple[float, Reading | None]], tone: str) -> Series:
+    points = [(at, found.value if found else None) for at, found in readings]
+    return Series(name, points, tone, crossed={at for at, found in readings if found and found.at_least})
 
 
 def _middle(span: tuple[float, float]) -> float:

@@ -11,9 +11,9 @@ from paceline.reports.html.axes import setting_axis
 from paceline.reports.html.page import render_page
 from paceline.reports.html.suite_charts import axis_of, curves_of, is_search, show_setting, trend_of
 from paceline.reports.quantities import MISSING
-from paceline.reports.summary import Tone, site_flags
-from paceline.results.leaderboards import lead_in_words, show_median, show_value
-from paceline.results.ranking import TEST
+from paceline.reports.summary import Tone, site_flags, tone_of, verdict_of
+from paceline.results.leaderboards import lead_in_words, show_median, show_step_value, show_value
+from paceline.results.ranking import MISSES, TEST
 
 _OUTCOMES: dict[str | None, tuple[Tone, str]] = {
     "Passed": ("good", "passed"),
@@ -31,6 +31,8 @@ def suite_page(result: SuiteResult) -> str:
     return render_page(
         "suite.html",
         result=result,
+        tone=tone_of(result),
+        verdict=verdict_of(result),
         lead=lead_in_words(result.variants, measure) if ranked else "",
         ranked=ranked,
         test=TEST,
@@ -75,7 +77,7 @@ def _statuses(result: SuiteResult) -> list[list[tuple[Tone, str]]]:
 
 def _status(result: SuiteResult, variant: VariantResult, passed: set[str]) -> Iterator[tuple[Tone, str]]:
     if variant.reason:
-        yield "bad", "missed" if variant.reason in leaderboard.MISSES else "failed"
+        yield "bad", "missed" if variant.reason in MISSES else "failed"
     elif not result.measure and variant.name in passed:
         yield "good", "passed"
     elif not variant.rank:
@@ -138,7 +140,7 @@ def _step(result: SuiteResult, step: StepResult) -> Json:
     return {
         "title": step.title,
         "outcome": _outcome(step, is_search(result)),
-        "value": show_value(measure, step.value) if measure and step.value is not None else MISSING,
+        "value": show_step_value(step, measure) if measure else MISSING,
         "cause": ": ".join(filter(None, [step.reason, step.message])) or ", ".join(step.warnings),
         "command": shlex.join(words) if step.benchmark and step.uid else None,
     }

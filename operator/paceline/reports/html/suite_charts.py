@@ -11,6 +11,7 @@ from paceline.api.standings import Measure, StepResult, SuiteResult, VariantResu
 from paceline.reports.html.axes import Axis, compact, linear_axis, setting_axis, wide_axis
 from paceline.reports.html.charts import COLOURS, Plot, Series, line_chart, values_of
 from paceline.reports.text import shortened
+from paceline.results.latencies import judged_latency
 from paceline.results.leaderboards import show_value
 
 _MOST_LINES = 4 * COLOURS
@@ -117,7 +118,7 @@ def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> It
 
     readers: dict[tuple[str, str | None], Callable[[RoundSummary], float | None]] = {
         ("throughput", "1/s"): lambda round_: None if round_.command else round_.throughput,
-        ("p99", "s"): lambda round_: round_.latency.p99 if round_.latency else None,
+        ("p99", "s"): lambda round_: getattr(judged_latency(round_), "p99", None),
     }
     for (metric, unit), read in readers.items():
         if not (measure and measure.round and measure.metric == metric):
@@ -151,9 +152,13 @@ def _curves(axis: str, lines: Lines, figures: Sequence[_Figure]) -> Iterator[Cur
         yield Curves(axis, list(filter(None, rows)), len(shown), len(lines) - len(shown))
 
 
+def _is_crossed(step: StepResult) -> bool:
+    return step.outcome == "Missed" or bool(step.at_least) or "OperationsTimedOut" in step.warnings
+
+
 def _series(name: str, points: dict[float, list[StepResult]], figure: _Figure) -> Series:
     samples = {at: figure.samples(points[at]) for at in sorted(points)}
-    missed = {at for at, steps in points.items() if any(step.outcome == "Missed" for step in steps)}
+    missed = {at for at, steps in points.items() if any(map(_is_crossed, steps))}
     return Series(
         shortened(name, _NAME),
         [(at, statistics.median(values) if values else None) for at, values in samples.items()],

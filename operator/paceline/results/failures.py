@@ -1,0 +1,45 @@
+"""Failures that latency leaves out, and that no threshold of the round bounds."""
+
+from paceline.api.figures import OperationFigures, RoundResult
+from paceline.api.thresholds import parse_threshold
+from paceline.results.metrics import subject_of
+
+TOLERATED = 0.01
+"""The share of operations that may fail with nothing said."""
+_FEW = 10  # fewer failures than this say little about a rate, unless they are a large share
+_LARGE_SHARE = 1 / 3
+
+
+def unbounded_share(round_: RoundResult, figures: RoundResult | OperationFigures) -> float:
+    """The share that failed, or 0 if it is small or the user has said how many may fail."""
+    bounded, failed = _bounded_names(round_), figures.failed
+    if isinstance(figures, RoundResult):
+        failed -= sum(each.failed for each in round_.operations if each.name in bounded)
+    elif figures.name in bounded:
+        return 0.0
+    # A bound on the whole round says nothing of a name that never succeeded.
+    if None in bounded and (figures.succeeded or len(round_.operations) < 2 or figures is round_):
+        return 0.0
+    share = failed / max(figures.succeeded + figures.failed, 1)
+    return share if share > TOLERATED and (failed >= _FEW or share >= _LARGE_SHARE) else 0.0
+
+
+def share_behind(round_: RoundResult, metric: str) -> float:
+    """The share that failed, if this latency would fall among them were they counted as the slowest."""
+    threshold, figures = subject_of(round_, metric) or (None, None)
+    if not (threshold and figures and threshold.on_latency) or threshold.metric == "min":
+        return 0.0
+    share = unbounded_share(round_, figures)
+    return share if threshold.percentile is None or share > round(1 - threshold.percentile / 100, 12) else 0.0
+
+
+def _bounded_names(round_: RoundResult) -> set[str | None]:
+    names = set()
+    for verdict in round_.thresholds:
+        try:
+            threshold = parse_threshold(verdict.threshold)
+        except ValueError:  # a result that was edited by hand
+            continue
+        if threshold.metric in ("errorRate", "failed") and threshold.op in ("<", "<=", "=="):
+            names.add(threshold.operation)
+    return names

@@ -1,0 +1,93 @@
+"""The rules by which a round warns that its figures leave operations out, or count them oddly."""
+
+from paceline.api.figures import OperationFigures, RoundResult, RoundWarning
+from paceline.results.failures import TOLERATED, unbounded_share
+from paceline.results.measurement import Window
+from paceline.results.overflow import Overflow
+from paceline.results.wording import format_seconds, format_share
+from paceline_sdk import limits
+
+_SHORTEST_DRAIN = 0.5  # seconds
+_LONG_DRAIN = 0.1  # of the duration
+
+
+def omission_warnings(result: RoundResult, window: Window, overflow: Overflow) -> list[RoundWarning]:
+    found = (
+        _operations_failed(result),
+        _operations_timed_out(result),
+        _requests_resent(result),
+        _too_many_names(result, overflow),
+        _long_drain(result, window),
+    )
+    return [warning for warning in found if warning]
+
+
+def _operations_failed(result: RoundResult) -> RoundWarning | None:
+    candidates: list[RoundResult | OperationFigures] = [result, *result.operations]
+    for figures in candidates:
+        if unbounded_share(result, figures):
+            share = figures.failed / (figures.succeeded + figures.failed)
+            name = f" named {figures.name}" if isinstance(figures, OperationFigures) else ""
+            return RoundWarning(
+                reason="OperationsFailed",
+                message=f"{figures.failed:,} of {figures.succeeded + figures.failed:,} operations{name} "
+                f"failed ({format_share(share)}), and no threshold bounds that: read the errors and the "
+                "log, or set a threshold on errorRate",
+            )
+    return None
+
+
+def _operations_timed_out(result: RoundResult) -> RoundWarning | None:
+    if not result.timed_out:
+        return None
+    return RoundWarning(
+        reason="OperationsTimedOut",
+        message=f"{result.timed_out:,} of {result.succeeded + result.failed:,} operations timed out, so "
+        f"their latency is only known to be at least {format_seconds(result.timeout or 0)}",
+    )
+
+
+def _requests_resent(result: RoundResult) -> RoundWarning | None:
+    operations = result.succeeded + result.failed
+    if result.resent <= TOLERATED * operations:
+        return None
+    return RoundWarning(
+        reason="RequestsResent",
+        message=f"{result.resent:,} requests were sent again in {operations:,} operations, as kept-alive "
+        "connections closed without an answer, so the server may have seen more than is counted: check its "
+        "keep-alive limits and its log",
+    )
+
+
+def _too_many_names(result: RoundResult, overflow: Overflow) -> RoundWarning | None:
+    kinds = overflow.error_kinds or len(result.errors) > 2 * limits.ERROR_KINDS
+    passed = [
+        text
+        for text, happened in (
+            (f"{limits.OPERATION_NAMES} operation names", overflow.operations.overflowed),
+            (f"{limits.STEP_NAMES} steps", overflow.steps.overflowed),
+            (f"{limits.ERROR_KINDS} kinds of error for one operation name", kinds),
+        )
+        if happened
+    ]
+    if not passed:
+        return None
+    return RoundWarning(
+        reason="TooManyNames",
+        message=f"the round passed the limit of {' and of '.join(passed)}, so further ones count as "
+        f"{limits.OVERFLOW_NAME!r} and a name's figures may be incomplete: keep ids out of names",
+    )
+
+
+def _long_drain(result: RoundResult, window: Window) -> RoundWarning | None:
+    drain = window.end - window.last_start
+    # Under a fixed load the last operations take their usual time, and the throughput is right with it.
+    usual = 2 * result.latency.p50 if result.latency and result.service_time is None else 0
+    if not result.succeeded or drain - usual <= max(_SHORTEST_DRAIN, _LONG_DRAIN * result.duration):
+        return None
+    return RoundWarning(
+        reason="LongDrain",
+        message=f"draining the last operations took {format_seconds(drain)}, which stretched the round's "
+        f"duration to {format_seconds(result.duration)} and lowers its throughput: make the round longer, or "
+        "go by each operation name's own throughput",
+    )
