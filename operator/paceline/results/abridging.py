@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from paceline.api.base import Json
-from paceline.api.figures import RoundSummary
+from paceline.api.figures import RoundSummary, Verdict
 
 # etcd takes 1.5 MiB for an object: the status, the spec, and kubectl's copy of the spec.
 STATUS_BYTES = 384 * 1024
@@ -28,6 +28,7 @@ def _forms(summary: RoundSummary) -> Iterator[RoundSummary]:
         {"metrics": {}},
         *({"thresholds": missed[:count]} for count in range(len(missed) - 1, 0, -1)),
         {"thresholds": [verdict.model_copy(update={"message": ""}) for verdict in missed[:1]]},
+        {"thresholds": [Verdict(threshold=f"{each.threshold:.80}…", passed=False) for each in missed[:1]]},
     )
     for change in changes:
         summary = summary.model_copy(update=change)

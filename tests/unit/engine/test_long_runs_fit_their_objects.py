@@ -10,6 +10,7 @@ from benchmarks.simulated.loads import record
 from benchmarks.simulated.workers import Script
 from paceline.api import limits
 from paceline.api.figures import Latency, RoundSummary, RoundWarning, Verdict
+from paceline.api.latency import JudgedLatency
 from paceline.api.status import BenchmarkStatus
 from paceline.results.abridging import STATUS_BYTES, abridged
 
@@ -41,6 +42,17 @@ def test_the_fullest_rounds_fit_the_status_and_keep_their_verdict(passed):
         9,
         missed[0],
     )
+
+
+def test_rounds_with_timeouts_and_every_warning_fit_the_status_too():
+    whole = summary(lambda n: False)
+    whole.succeeded = whole.failed = whole.timed_out = 10**12
+    whole.send_rate = whole.throughput = whole.duration = 1234.56789012
+    whole.judged_latency = JudgedLatency(**dict(whole.latency), at_least=list(Latency.model_fields))
+    whole.warnings = [RoundWarning(reason=f"WarningNumber{n}", message="w" * 300) for n in range(15)]
+    short = abridged(whole, limits.ROUNDS)
+    assert len(json.dumps(short.dump(), ensure_ascii=False).encode()) * limits.ROUNDS <= STATUS_BYTES
+    assert (short.judged_latency, len(short.warnings)) == (whole.judged_latency, 15)
 
 
 def test_a_short_run_keeps_everything_in_its_status():

@@ -110,6 +110,16 @@ def test_exceptions_from_submit_can_be_counted_instead():
     assert (result.errors, result.percentile(50)) == ({"ConnectionError": 3}, None)
 
 
+def test_a_percentile_among_timeouts_meets_no_assertion_on_it():
+    class Slow(Workload):
+        def submit(self, operation):
+            if operation.index % 2:
+                raise TimeoutError
+
+    result = run_workload(Slow, tx_number=4, raise_errors=False)
+    assert (result.succeeded, result.percentile(50) < 60, result.percentile(90)) == (2, True, float("inf"))
+
+
 def test_it_can_be_called_from_an_async_test_and_by_reference():
     async def test():
         return run_workload(f"{__name__}:AsyncIdle", workers=3)

@@ -1,10 +1,11 @@
 """What a unit test gets back from a round or a fill."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 from paceline_sdk.control import Json
-from paceline_sdk.histogram import Histogram
+from paceline_sdk.histogram import HIGHEST, Histogram
 
 
 @dataclass
@@ -20,16 +21,22 @@ class Figures:
     _latency: Histogram = field(default_factory=Histogram, repr=False, compare=False)
 
     def percentile(self, percent: float) -> float | None:
-        """Latency in seconds, or None if nothing succeeded."""
-        return self._latency.percentile(percent) / 1e9 if self.succeeded else None
+        """Latency in seconds: infinity if it falls among timeouts, and None if nothing succeeded."""
+        if not self.succeeded:
+            return None
+        nanoseconds = self._latency.percentile(percent)
+        return math.inf if nanoseconds == HIGHEST else nanoseconds / 1e9
 
     def _add(self, operation: Json) -> None:
         if operation["latency"]:
-            self._latency.add(Histogram.decode(operation["latency"]["histogram"]))
+            self._latency.add(successes := Histogram.decode(operation["latency"]["histogram"]))
+            self.succeeded += successes.count
+        if timeouts := operation.get("timeouts"):
+            self._latency.record_times(HIGHEST, timeouts["count"])
         self.errors.update({error["kind"]: error["count"] for error in operation["errors"]})
         for name, timings in operation["steps"].items():
             self.steps[name] += Histogram.decode(timings["histogram"]).count
-        self.succeeded, self.failed = self._latency.count, self.errors.total()
+        self.failed = self.errors.total()
 
 
 @dataclass
