@@ -5,9 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from paceline_sdk.http.bodies import encode_content
 from paceline_sdk.http.tls import is_pem, tls_context
 from paceline_sdk.http.urls import parse_url, refuse_breaks
-from paceline_sdk.http.writing import checked_fields, checked_method
+from paceline_sdk.http.writing import checked_fields, checked_method, content_type
 
 _REFERENCE = re.compile(r"\$\([A-Za-z_]\w*\.[-\w.]+\)")
 _SCHEME_AND_AUTHORITY = re.compile(r"([^/]*)(?://[^/?#]*)?")
@@ -36,6 +37,10 @@ def check_before_substitution(arguments: dict[str, Any]) -> None:
     _check(arguments, known)
 
 
+def declared_type(arguments: dict[str, Any]) -> str:
+    return content_type(checked_fields(arguments.get("headers") or {}))
+
+
 def expected_statuses(value: object) -> frozenset[int]:
     if value is None:
         return frozenset(range(200, 300))
@@ -62,6 +67,8 @@ def _check(arguments: dict[str, Any], known: dict[str, Any]) -> None:
     for name, value in known.items():
         if value is not None:
             _CHECKS[name](value)
+    if declared := declared_type(known):
+        encode_content(known.get("body"), None, None, declared, inherited=False)
 
 
 def _is_reference(value: object) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import os
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
+from paceline_sdk.http.bodies import Body, encode_content
 from paceline_sdk.http.parsing import Wanted
 from paceline_sdk.http.pool import Pool
 from paceline_sdk.http.prepared import Prepared
@@ -14,7 +15,7 @@ from paceline_sdk.http.writing import (
     HeaderValues,
     checked_fields,
     checked_method,
-    encode_content,
+    content_type,
     encode_request,
 )
 
@@ -29,7 +30,7 @@ class Options(TypedDict, total=False):
 
     params: Params | None
     headers: HeaderValues | None
-    body: str | bytes | None
+    body: Body | None
     json: object
     form: Params | None
     discard_body: bool
@@ -80,7 +81,7 @@ class Client:
         *,
         params: Params | None = None,
         headers: HeaderValues | None = None,
-        body: str | bytes | None = None,
+        body: Body | None = None,
         json: object = None,
         form: Params | None = None,
         discard_body: bool = False,
@@ -88,8 +89,11 @@ class Client:
         """Check and encode a request once, to `send()` it many times. Raises ValueError if it is unfit."""
         method = checked_method(method)
         parsed = parse_url(self._base_url + url if url.startswith("/") else url, params)
-        fields = self._fields if headers is None else self._fields | checked_fields(headers)
-        message = encode_request(method, parsed, fields, *encode_content(body, json, form))
+        own = None if headers is None else checked_fields(headers)
+        fields = self._fields | own if own else self._fields
+        declared = content_type(fields) if "content-type" in fields else ""
+        content, media = encode_content(body, json, form, declared, not own or "content-type" not in own)
+        message = encode_request(method, parsed, fields, content, media)
         wanted = Wanted(method == "HEAD", None if discard_body else self._max_body)
         closes = "close" in fields.get("connection", "").lower()
         return Prepared(self._pool_for(parsed.origin), method, message, wanted, self._timeout, closes)

@@ -2,7 +2,12 @@
 
 from typing import Any
 
-from paceline_sdk.http.arguments import check_arguments, check_before_substitution, expected_statuses
+from paceline_sdk.http.arguments import (
+    check_arguments,
+    check_before_substitution,
+    declared_type,
+    expected_statuses,
+)
 from paceline_sdk.http.client import Client
 from paceline_sdk.operation import Operation
 from paceline_sdk.workload import Workload
@@ -18,14 +23,15 @@ class Request(Workload):
         arguments = self.arguments
         check_arguments(arguments)
         body = arguments.get("body")
+        as_json = not isinstance(body, str) and not declared_type(arguments)
         self._expected = expected_statuses(arguments.get("expectStatus"))
         self._client = Client(ca=arguments.get("ca"), verify=not arguments.get("insecureSkipVerify"))
         self._request = self._client.prepare(
             arguments.get("method") or ("GET" if body is None else "POST"),
             arguments["url"],
             headers=arguments.get("headers"),
-            body=body if isinstance(body, str) else None,
-            json=None if isinstance(body, str) else body,
+            body=None if as_json else body,
+            json=body if as_json else None,
             discard_body=True,
         )
 

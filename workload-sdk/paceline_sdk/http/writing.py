@@ -1,11 +1,9 @@
 """Builds a request's bytes, and refuses any value that could end a line or change the framing."""
 
-import json
 import re
 from collections.abc import Mapping
-from urllib.parse import urlencode
 
-from paceline_sdk.http.urls import Params, Url
+from paceline_sdk.http.urls import Url
 
 HeaderValues = Mapping[str, str | int]
 Fields = dict[str, str]
@@ -14,7 +12,6 @@ Fields = dict[str, str]
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _EXPECT_A_BODY = frozenset({"POST", "PUT", "PATCH"})
-_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 def checked_method(method: object) -> str:
@@ -46,21 +43,9 @@ def checked_fields(headers: object) -> Fields:
     return fields
 
 
-def encode_content(body: object, json: object, form: Params | None) -> tuple[bytes | None, str | None]:
-    """The body's bytes and their default Content-Type."""
-    if (body is not None) + (json is not None) + (form is not None) > 1:
-        raise ValueError("a request has one body: give only one of body, json and form")
-    if json is not None:
-        return _to_json(json).encode(), "application/json"
-    if form is not None:
-        return urlencode(form, doseq=True).encode(), "application/x-www-form-urlencoded"
-    if isinstance(body, str):
-        return body.encode(), "text/plain; charset=utf-8"
-    if isinstance(body, bytes | bytearray | memoryview):
-        return bytes(body), None
-    if body is not None:
-        raise ValueError(f"body must be text or bytes, not {type(body).__name__}: use json= or form=")
-    return None, None
+def content_type(fields: Fields) -> str:
+    """Empty if there is none."""
+    return fields.get("content-type", "").partition(":")[2].strip()
 
 
 def encode_request(method: str, url: Url, given: Fields, content: bytes | None, media: str | None) -> bytes:
@@ -68,7 +53,9 @@ def encode_request(method: str, url: Url, given: Fields, content: bytes | None, 
     if url.authorization:
         fields["authorization"] = f"Authorization: {url.authorization}\r\n"
     if media:
-        fields["content-type"] = f"Content-Type: {media}\r\n"
+        given = given | {"content-type": f"Content-Type: {media}\r\n"}
+    if "content-type" in given:
+        fields["content-type"] = given["content-type"]
     if content is not None or method in _EXPECT_A_BODY:
         fields["content-length"] = f"Content-Length: {len(content or b'')}\r\n"
     fields.update(given)

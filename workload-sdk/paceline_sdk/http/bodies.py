@@ -1,0 +1,122 @@
+"""Encodes a request's body as its Content-Type says."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote_plus, urlencode
+
+from paceline_sdk.http.urls import Params
+
+_JSON, _FORM, _MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
+_JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl")
+_NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})  # as browsers write them
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+Body = str | bytes | Mapping[str, Any] | list[Any]
+Content = tuple[bytes | None, str | None]
+"""A body's bytes, and the Content-Type to send if that is not the declared one."""
+
+
+def encode_content(
+    body: object, json: object, form: Params | None, declared: str, inherited: bool
+) -> Content:
+    """`declared` is the Content-Type in the headers, or empty. `inherited` says that it is the client's."""
+    if (body is not None) + (json is not None) + (form is not None) > 1:
+        raise ValueError("a request has one body: give only one of body, json and form")
+    if json is not None:
+        unfit = not declared or (inherited and _is_form(declared))
+        return _to_json(json).encode(), _JSON if unfit else None
+    if form is not None:
+        if not declared or (inherited and not _is_form(declared)):
+            return urlencode(form, doseq=True).encode(), _FORM
+        return _encode_form(form, declared)
+    if body is None:
+        return None, None
+    if isinstance(body, str):
+        return _encode_text(body, declared), None if declared else "text/plain; charset=utf-8"
+    if isinstance(body, bytes | bytearray | memoryview):
+        return bytes(body), None
+    if declared and isinstance(body, Mapping | list):
+        return _encode_structure(body, declared)
+    raise ValueError(f"body must be text or bytes, not {type(body).__name__}: use json= or form=")
+
+
+def _encode_structure(body: Mapping[Any, Any] | list[Any], declared: str) -> Content:
+    media, value = _media(declared), body if isinstance(body, list) else dict(body)
+    if _is_form(declared):
+        if isinstance(value, list):
+            raise ValueError(f"body is a list, but {media} needs names: write a mapping")
+        return _encode_form([*_form_fields(value)], declared)
+    if media in _JSON_LINES:
+        items = value if isinstance(value, list) else [value]
+        return "".join(f"{_to_json(item)}\n" for item in items).encode(), None
+    if media.endswith(("/xml", "+xml")):
+        raise ValueError(f"body is a mapping or a list, which has no form in {media:.60}: write it as text")
+    # Too many types carry JSON to list them, text/plain and application/csp-report among them.
+    return _to_json(value).encode(), None
+
+
+def _form_fields(body: dict[Any, Any]) -> Iterator[tuple[str, object]]:
+    """With values spelt as a manifest has them, and not as Python does."""
+    for name, value in body.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, Mapping | list | tuple):
+                raise ValueError(
+                    f"body[{name!r:.60}] is nested, but a form is flat: write that value as text"
+                )
+            yield name, "" if item is None else _to_json(item) if isinstance(item, bool) else item
+
+
+def _encode_form(form: Params, declared: str) -> Content:
+    def encoded(value: object) -> bytes:
+        return value if isinstance(value, bytes) else _encode_text(str(value), declared)
+
+    if _media(declared) != _MULTIPART:
+        return urlencode(
+            form, doseq=True, quote_via=lambda text, *_: quote_plus(encoded(text))
+        ).encode(), None
+    given = _parameter("boundary", declared)
+    boundary = given or os.urandom(16).hex()
+    parts = [
+        b'--%b\r\nContent-Disposition: form-data; name="%b"\r\n\r\n%b\r\n'
+        % (boundary.encode(), encoded(str(name).translate(_NAME_ESCAPES)), encoded(item))
+        for name, value in (form.items() if isinstance(form, Mapping) else form)
+        for item in (value if isinstance(value, list | tuple) else [value])
+    ]
+    if any(f"\r\n--{boundary}".encode() in part for part in parts):
+        raise ValueError("the form holds the boundary of its Content-Type: leave the boundary out")
+    content = b"".join(parts) + f"--{boundary}--\r\n".encode()
+    return content, None if given else f"{declared.rstrip('; ')}; boundary={boundary}"
+
+
+def _encode_text(text: str, declared: str) -> bytes:
+    charset = _charset(declared)
+    try:
+        return text.encode(charset)
+    except UnicodeError:
+        raise ValueError(f"body has a character that {charset} lacks: change it, or the charset") from None
+
+
+def _charset(declared: str) -> str:
+    """One that Python does not know, such as MySQL's utf8mb4, is taken for UTF-8."""
+    charset = _parameter("charset", declared) or "utf-8"
+    try:
+        "a".encode(charset)
+    except (LookupError, UnicodeError):
+        return "utf-8"
+    return charset
+
+
+def _parameter(name: str, declared: str) -> str | None:
+    found = ";" in declared and re.search(rf';\s*{name}=(?:"([^"]+)"|([^;\s"]+))', declared, re.IGNORECASE)
+    return (found[1] or found[2]) if found else None
+
+
+def _media(declared: str) -> str:
+    return declared.partition(";")[0].strip().lower()
+
+
+def _is_form(declared: str) -> bool:
+    return _media(declared) in (_FORM, _MULTIPART)
