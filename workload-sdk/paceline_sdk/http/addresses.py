@@ -7,9 +7,11 @@ import socket
 import time
 from collections.abc import Iterator
 
-from paceline_sdk.http.errors import NameNotResolved
+from paceline_sdk.descriptors import EXHAUSTED
+from paceline_sdk.http.errors import NameNotResolved, OutOfSockets
 
 FRESH_FOR = 30.0
+MORE_SOCKETS = "lower maxInFlight, add workers, or raise the limit on open files"
 
 
 class Addresses:
@@ -32,6 +34,8 @@ class Addresses:
         # Shielded, since all who connect meanwhile share it and one's timeout must not fail the rest.
         found = await asyncio.shield(self._lookup)
         if isinstance(found, OSError):
+            if found.errno in EXHAUSTED:
+                raise OutOfSockets(f"cannot look up {self._host} ({found.strerror}): {MORE_SOCKETS}")
             raise NameNotResolved(f"{self._host} has no address ({found}): check the host in the URL")
         return found
 

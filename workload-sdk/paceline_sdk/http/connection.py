@@ -22,7 +22,8 @@ class Connection(asyncio.Protocol):
     transport: asyncio.Transport
     _wanted: Wanted
 
-    def __init__(self, origin: Origin, members: set["Connection"]) -> None:
+    def __init__(self, origin: Origin, address: str, members: set["Connection"]) -> None:
+        self.address = address
         self.failure: HttpError | None = None
         """Why it cannot be used any more."""
         self.unanswered = False
