@@ -8,6 +8,7 @@ from kubernetes.aio import client as kubernetes
 from kubernetes.aio import config
 
 from paceline.kube.client import Api, ApiError
+from paceline.kube.nesting import guard_this_process
 from paceline.runtime.site import SiteError
 
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
@@ -16,6 +17,7 @@ _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 @contextlib.asynccontextmanager
 async def connect(context: str | None, namespace: str | None) -> AsyncIterator[tuple[Api, str, str]]:
     """Gives the API, the namespace and the API server's address."""
+    guard_this_process()
     settings = kubernetes.Configuration()
     try:
         loader = await config.load_kube_config(

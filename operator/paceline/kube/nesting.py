@@ -1,4 +1,4 @@
-"""Keeping one user's deeply nested spec from ending the operator.
+"""Keeping one user's deeply nested spec from ending the operator, or the CLI's listing.
 
 The API server takes 10,000 levels in a free-form field, and no schema can forbid them. Python's JSON parser
 gives up long before, on the whole listing, and kopf's copying sooner still.
@@ -44,5 +44,5 @@ class _Decoder(json.JSONDecoder):
 
 
 def guard_this_process() -> None:
-    """kopf calls json.loads itself, and offers no place for a parser."""
+    """For every json.loads, since kopf calls that itself and offers no place for a parser."""
     json._default_decoder = _Decoder()  # type: ignore[attr-defined]
