@@ -27,6 +27,7 @@ def filled_by(script):
     return data_cache(generator=generator, storage={"size": "64Mi", "cloneStrategy": "Copy"})
 
 
+@pytest.mark.slow_on_cluster
 @pytest.mark.test_storage
 def test_holes_and_links_are_kept_and_the_run_is_told_what_is_not(site):
     manifest = benchmark(round_(), files={"work.py": LOOK}, caches=[request()])
@@ -34,6 +35,7 @@ def test_holes_and_links_are_kept_and_the_run_is_told_what_is_not(site):
     names = ["empty", "given", "outside", "pipe", "resolved", "rows", "sparse", "twin"]
     assert result["rounds"][0]["outputs"] == [{"names": names, "blocks": 0, "same": [True] * 3}]
     assert "outside links out of the volume, to /etc/passwd" in result["caches"][0]["warning"]
+    assert "NotKept" in site.cli("report", "bench", "-o", "csv").out
 
 
 def test_a_generator_that_makes_only_empty_files_makes_an_entry(local):

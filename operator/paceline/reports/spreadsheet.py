@@ -14,6 +14,7 @@ from paceline.api.records import RunResult
 from paceline.api.standings import SuiteResult
 from paceline.reports.text import one_line
 from paceline.results.metrics import builtin_reading
+from paceline.results.trust import cache_warning_reason
 
 Value = str | float | None
 
@@ -103,7 +104,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         "duration": round_.duration,
     }
     reasons = [warning.reason for warning in round_.warnings]
-    reasons += ["ImageMoved"] if any(cache.warning for cache in result.caches) else []
+    reasons += sorted({cache_warning_reason(cache) for cache in result.caches if cache.warning})
     whole: dict[str, Value] = {
         **common,
         "thresholdsMissed": sum(not verdict.passed for verdict in round_.thresholds),

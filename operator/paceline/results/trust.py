@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from paceline.api.figures import RoundResult, RoundWarning
-from paceline.api.records import RunResult
+from paceline.api.records import CacheResult, RunResult
 from paceline.api.thresholds import parse_threshold
 from paceline.results.measurement import Measurement, round_window
 from paceline.results.metrics import named
@@ -42,10 +42,14 @@ def warnings_for(
     return omissions + [warning for rule in rules if (warning := rule(result, measurements))]
 
 
+def cache_warning_reason(cache: CacheResult) -> str:
+    return "NotKept" if not cache.hit and (cache.manifest or {}).get("notKept") else "ImageMoved"
+
+
 def doubts_of(result: RunResult) -> list[tuple[str, RoundWarning]]:
     """Every reason not to trust a run's figures, with the cache or the round that it concerns."""
     found = [
-        (f"cache {cache.name}", RoundWarning(reason="ImageMoved", message=cache.warning))
+        (f"cache {cache.name}", RoundWarning(reason=cache_warning_reason(cache), message=cache.warning))
         for cache in result.caches
         if cache.warning
     ]
