@@ -1,9 +1,12 @@
 """A stand-in for the API server, its watches and the Job controller, in the operator's own process."""
 
 import asyncio
+import contextlib
 import itertools
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+
+import aiohttp
 
 from paceline.api.base import Json
 from paceline.kube import client
@@ -40,9 +43,9 @@ class StandInApi(Api):
         await asyncio.sleep(0)
         if body and path.endswith("/tokenreviews"):
             return json.dumps({"status": _review(body["spec"]["token"])}).encode()
-        plural, name, part, *_ = *path.partition(f"/{NAMESPACE}/")[2].split("/"), "", ""
+        plural, name, *_ = *path.partition(f"/{NAMESPACE}/")[2].split("/"), ""
         kind = _KINDS.get(plural)
-        if kind is None or part == "log" or (method == "GET" and not name):
+        if kind is None or (method == "GET" and not name):
             return b'{"items": []}'
         if method == "POST" and body:
             return self.add(kind, body)
@@ -54,6 +57,11 @@ class StandInApi(Api):
             self._delete(kind, name)
             return b"{}"
         return self._objects[kind, name]
+
+    @contextlib.asynccontextmanager
+    async def stream(self, *_: object) -> AsyncIterator[aiohttp.StreamReader]:
+        """Every log is empty."""
+        yield aiohttp.EMPTY_PAYLOAD
 
     def add(self, kind: Kind, body: Json) -> bytes:
         name = body["metadata"]["name"]

@@ -111,6 +111,7 @@ def test_a_deleted_data_cache_spares_the_round_in_flight_and_fails_the_next(kube
     let_go(kube, "bench")
     status = kube.finished("bench")
     assert (status["reason"], [each["succeeded"] for each in status["rounds"]]) == ("CacheLost", [100])
+    assert "the DataCache data was deleted" in kube.finished("waiting")["message"]
     eventually(lambda: not kube.names(f"{WORK},volumesnapshots"))
 
 

@@ -1015,6 +1015,10 @@ spec:
                     agent:
                       description: Locally, the process that fills for this demand.
                       type: string
+                    missingSince:
+                      description: When its DataCache was found deleted.
+                      format: date-time
+                      type: string
               updatedAt:
                 description: When the status last changed.
                 format: date-time
@@ -1124,7 +1128,8 @@ spec:
                       description: Its workers mount one volume, which keeps each round on one node.
                       type: boolean
                     warning:
-                      description: Set if the system's image is not the one that filled the entry.
+                      description: Set if the system's image is not the one that filled the entry, or the fill left
+                        what is not kept.
                       type: string
                     source:
                       description: What clones are made from.

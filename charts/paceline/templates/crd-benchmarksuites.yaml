@@ -250,6 +250,10 @@ spec:
                     agent:
                       description: Locally, the process that fills for this demand.
                       type: string
+                    missingSince:
+                      description: When its DataCache was found deleted.
+                      format: date-time
+                      type: string
               updatedAt:
                 description: When the status last changed.
                 format: date-time

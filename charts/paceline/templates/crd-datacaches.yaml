@@ -583,6 +583,10 @@ spec:
                     agent:
                       description: Locally, the process that fills for this demand.
                       type: string
+                    missingSince:
+                      description: When its DataCache was found deleted.
+                      format: date-time
+                      type: string
               updatedAt:
                 description: When the status last changed.
                 format: date-time
@@ -767,6 +771,10 @@ spec:
                     unwantedSince:
                       format: date-time
                       type: string
+                    suspectedAt:
+                      description: When a clone of it was found bad. It is checked before it is granted again.
+                      format: date-time
+                      type: string
                     needs:
                       description: The fill's demands on its inputs.
                       type: array
@@ -803,6 +811,10 @@ spec:
                             type: string
                           agent:
                             description: Locally, the process that fills for this demand.
+                            type: string
+                          missingSince:
+                            description: When its DataCache was found deleted.
+                            format: date-time
                             type: string
                     agent:
                       description: Locally, the process that fills it.

@@ -51,6 +51,8 @@ class Demand(Stored):
     since: Instant
     agent: str | None = None
     """Locally, the process that fills for this demand."""
+    missing_since: Instant | None = None
+    """When its DataCache was found deleted."""
 
 
 class Source(Stored):
@@ -83,7 +85,7 @@ class CacheUse(Stored):
     one_node: bool = False
     """Its workers mount one volume, which keeps each round on one node."""
     warning: str | None = None
-    """Set if the system's image is not the one that filled the entry."""
+    """Set if the system's image is not the one that filled the entry, or the fill left what is not kept."""
     source: Source | None = None
     """What clones are made from."""
 
@@ -236,6 +238,8 @@ class Entry(Stored):
     """How many snapshots have been taken of the volume."""
     step_since: Instant | None = None
     unwanted_since: Instant | None = None
+    suspected_at: Instant | None = None
+    """When a clone of it was found bad. It is checked before it is granted again."""
     needs: list[Demand] = Field(default_factory=list)
     """The fill's demands on its inputs."""
     agent: str | None = None

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from paceline.api.base import Json
 from paceline.api.status import Demand, Entry, Grant
-from paceline.engine.draft import Failure
+from paceline.engine.draft import Draft, Failure
 from paceline.engine.recipes import Wanted
-from paceline.engine.world import ReadRecord, Resource, World
+from paceline.engine.world import Cause, ReadRecord, Refresh, Resource, World
 
 MANIFEST = "manifest.json"
 
@@ -25,21 +25,35 @@ class Answer:
         if self.entry and self.entry.shared and self.entry.users:
             return f"waiting for {name}, which {self.entry.users[0].holder} holds"
         if self.entry and self.entry.progress:
-            return f"filling {name}: {self.entry.progress.summary}"
+            return f"{self._doing} {name}: {self.entry.progress.summary}"
+        if self.entry and self.entry.phase == "Failed" and self.entry.tasks:
+            return f"waiting for the workers of an earlier fill of {name} to end"
         return f"asking {name} for its data"
+
+    def obstacle(self, name: str) -> Cause | None:
+        """What holds up the entry's fill or check."""
+        entry = self.entry
+        if entry and entry.phase != "Failed" and entry.reason and entry.message:
+            return Cause(entry.reason, f"{self._doing} {name}: {entry.message}")
+        return None
+
+    @property
+    def _doing(self) -> str:
+        return "checking" if self.entry and self.entry.phase == "Ready" else "filling"
 
 
 def demand_for(world: World, earlier: list[Demand], demand_id: str, wanted: Wanted, record: str) -> Demand:
     """One that is stated already keeps its key, which an upgraded operator might compute otherwise."""
-    stated = next((demand for demand in earlier if demand.id == demand_id), None)
+    if stated := next((demand for demand in earlier if demand.id == demand_id), None):
+        return stated
     return Demand(
         id=demand_id,
         data_cache=wanted.data_cache,
-        key=stated.key if stated else wanted.key,
+        key=wanted.key,
         record=record,
         parameters=json.dumps(wanted.overrides),
         non_identifying=wanted.non_identifying,
-        since=stated.since if stated else world.now,
+        since=world.now,
         agent=world.platform.agent,
     )
 
@@ -55,6 +69,15 @@ def answer_to(world: World, demand: Demand) -> Answer:
         raise Failure(entry.reason or "FillFailed", f"filling {demand.data_cache} failed: {entry.message}")
     grant = next((user for user in entry.users if user.demand == demand.id), None)
     return Answer(owner, entry, grant if entry.phase == "Ready" else None)
+
+
+def await_owner(draft: Draft, demand: Demand, answer: Answer) -> None:
+    """A demand's DataCache existed when its recipe was frozen. Once deleted, it gets time to be replaced."""
+    world = draft.world
+    demand.missing_since = None if answer.owner else demand.missing_since or world.now
+    if demand.missing_since and draft.passed(demand.missing_since + world.platform.fill_patience):
+        world.read(Refresh("DataCache", demand.data_cache))
+        raise Failure("CacheLost", f"the DataCache {demand.data_cache} was deleted before its data was ready")
 
 
 def manifest_of(world: World, answer: Answer, wanted: Wanted) -> Json | None:

@@ -57,7 +57,7 @@ def read_recipe(world: World, name: str) -> DataCacheSpec:
     """A DataCache's spec as it is now, with its files read in."""
     resource = world.data_cache(name)
     if resource is None:
-        raise Missing(f"waiting for the DataCache {name}")
+        raise Missing(f"the DataCache {name}", "CacheLost")
     try:
         spec = validate(DataCacheSpec, resource.spec, "spec")
         if generator := spec.generator:

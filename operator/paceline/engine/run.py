@@ -11,7 +11,7 @@ from paceline.api.status import BenchmarkStatus, Outcome, Progress
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.naming import child_name
 from paceline.engine.recipes import Recipes, load_recipes
-from paceline.engine.sources import POLL, Missing
+from paceline.engine.sources import Missing
 from paceline.engine.tasks import Tasks
 from paceline.engine.world import Cause, Files, TakeTurn
 
@@ -61,10 +61,12 @@ class BaseRun(Generic[S]):
             status.ending = self._interruption(superseded) or advance()
         except Failure as failure:
             status.ending = failure.outcome()
+            if failure.reason == "BadClone":
+                status.ending.message += (
+                    ". Run again: the entry is then checked, and filled anew if it is damaged"
+                )
         except Missing as missing:
-            status.reason, status.message = "Waiting", str(missing)
-            self.say(str(missing))
-            self.draft.wake_in(POLL)
+            status.ending = self._await(missing)
         if obstacle := self.tasks.obstacle:
             status.reason, status.message = obstacle.reason, obstacle.message
         if status.reason and status.reason != earlier_reason:
@@ -103,6 +105,17 @@ class BaseRun(Generic[S]):
         self.draft.announce(
             outcome.reason, f"run {status.run}: {outcome.message}", warning=outcome.phase == "Failed"
         )
+
+    def _await(self, missing: Missing) -> Outcome | None:
+        """A suite makes a step only once all that it names exists, so what a step misses was deleted."""
+        world, status = self.world, self.status
+        if world.resource.suite and self.draft.passed(
+            (status.started_at or 0) + world.platform.fill_patience
+        ):
+            return Failure(missing.reason, f"{missing.thing} was deleted while the suite needed it").outcome()
+        status.reason, status.message = "Waiting", str(missing)
+        self.say(str(missing))
+        return None
 
     def _interruption(self, superseded: bool) -> Outcome | None:
         if self.world.resource.spec.get("cancel") == self.status.run:

@@ -6,12 +6,18 @@ from paceline.api.fields import Files
 from paceline.api.problems import validate
 from paceline.engine.world import ReadFiles, World
 
-# Watching ConfigMaps that carry no label of ours would mean reading every one in the cluster.
-POLL = 5.0
-
 
 class Missing(Exception):
-    """Something that the spec names does not exist yet. Waiting for it counts against no deadline."""
+    """Something that the spec names does not exist yet.
+
+    Waiting for it counts against no deadline. The backend wakes the resource when it appears.
+    """
+
+    def __init__(self, thing: str, reason: str = "RecordLost") -> None:
+        super().__init__(f"waiting for {thing}")
+        self.thing = thing
+        self.reason = reason
+        """For a run that gives up on it."""
 
 
 class _AllFiles(RootModel[Files]):
@@ -23,5 +29,5 @@ def all_files(world: World, files: dict[str, str], config_map: str | None, *plac
         return files
     found = world.read(ReadFiles(config_map))
     if found is None:
-        raise Missing(f"waiting for the ConfigMap {config_map}")
+        raise Missing(f"the ConfigMap {config_map}")
     return validate(_AllFiles, {**found, **files}, *place, "filesFrom").root

@@ -57,4 +57,4 @@ def _holds(resource: Resource | None) -> list[Json]:
 
 def _outline(cache: Resource) -> tuple[object, ...]:
     users = [len(entry.get("users", ())) for entry in cache.status.get("entries", ())]
-    return cache.generation, cache.status.get("bytes"), users
+    return cache.uid, cache.generation, cache.status.get("bytes"), users

@@ -10,10 +10,21 @@ from paceline.api.base import Json
 from paceline.coordinator.mailbox import Ref
 from paceline.engine import decision
 from paceline.engine.usage import ReadUsage
-from paceline.engine.world import Cause, Child, Platform, Read, ReadObstacle, Resource, TakeTurn, World
+from paceline.engine.world import (
+    Cause,
+    Child,
+    Platform,
+    Read,
+    ReadFiles,
+    ReadObstacle,
+    Resource,
+    TakeTurn,
+    World,
+)
 from paceline.kube import client, objects, records
 from paceline.kube.client import Api, ApiError, Kind
 from paceline.kube.mirror import Mirror, ref_of
+from paceline.kube.named_config_maps import NamedConfigMaps
 from paceline.kube.observer import CHILD_KINDS, Observer
 from paceline.kube.obstacles import refusal_reason
 from paceline.kube.ownership import belongs_to, controller_of
@@ -38,6 +49,7 @@ class KubeBackend:
         self._api = api
         self._mirror = mirror
         self._observer = Observer(api, mirror, settings.namespaces)
+        self._config_maps = NamedConfigMaps(api, settings.namespaces, wake)
         self._usage = Usage(api)
         self._turns = Turns(settings.starting_per_node or 0, wake, self._observer.node)
         self._settings = settings
@@ -55,6 +67,10 @@ class KubeBackend:
         self._refusals: dict[Ref, dict[str, tuple[Cause, float]]] = {}
         self._doubted: set[Ref] = set()
 
+    async def watch(self) -> None:
+        """Runs beside the loop, for what the engine reads and the mirror does not hold."""
+        await self._config_maps.watch()
+
     async def observe(self, ref: Ref) -> World | None:
         if ref in self._doubted:
             await self._mirror.refresh(client.RESOURCES[ref.kind], ref.namespace, ref.name)
@@ -63,6 +79,7 @@ class KubeBackend:
         if resource is None:
             self._refusals.pop(ref, None)
             self._turns.end(ref)
+            self._config_maps.forget(ref)
             return None
         tasks = self._observer.tasks(resource)
         self._turns.observe(resource, tasks)
@@ -88,6 +105,8 @@ class KubeBackend:
     async def read(self, resource: Resource, read: Read[Any]) -> Any:
         if isinstance(read, ReadUsage):
             return self._usage.so_far(read.round)
+        if isinstance(read, ReadFiles):
+            return await self._config_maps.read(ref_of(resource), read.name)
         if isinstance(read, TakeTurn):
             return self._turns.take(resource, read)
         answer = await self._observer.read(resource, read)

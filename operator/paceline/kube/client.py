@@ -1,9 +1,10 @@
 """The official client behind one thin wrapper of dicts: its typed models are slow and reject valid pods."""
 
 import asyncio
+import contextlib
 import json
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import NamedTuple
 
 import aiohttp
@@ -13,6 +14,7 @@ from paceline.api.base import API_VERSION, Json
 
 _TIMEOUT = 30
 _TRIES = 5
+_ANYTHING = "application/json, */*"
 
 
 class Kind(NamedTuple):
@@ -93,12 +95,34 @@ class Api:
         path: str,
         body: Json | None = None,
         query: Mapping[str, str] | None = None,
-        accept: str = "application/json, */*",
+        accept: str = _ANYTHING,
     ) -> bytes:
+        async with self._answer(method, path, body, query, accept, _TIMEOUT) as response:
+            return await response.read()
+
+    @contextlib.asynccontextmanager
+    async def stream(
+        self, path: str, query: Mapping[str, str], accept: str = _ANYTHING, seconds: int = _TIMEOUT
+    ) -> AsyncIterator[aiohttp.StreamReader]:
+        """A GET whose answer is too long to hold, or lasts."""
+        async with self._answer("GET", path, None, query, accept, seconds) as response:
+            yield response.content
+
+    @contextlib.asynccontextmanager
+    async def _answer(
+        self,
+        method: str,
+        path: str,
+        body: Json | None,
+        query: Mapping[str, str] | None,
+        accept: str,
+        seconds: int,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Tries again after a 429, which the client does not."""
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         for attempt in range(1, _TRIES + 1):
             self._before()
+            status = 0
             try:
                 _, url, headers, _, _ = await self._client.param_serialize(
                     method,
@@ -107,18 +131,22 @@ class Api:
                     header_params={"Accept": accept, "Content-Type": content_type},
                     auth_settings=["BearerToken"],
                 )
-                response = await self._client.call_api(method, url, headers, body, _request_timeout=_TIMEOUT)
-                content: bytes = await response.read()
+                answer = await self._client.call_api(method, url, headers, body, _request_timeout=seconds)
+                status = answer.status
+                with contextlib.closing(answer.response) as response:
+                    if status < 300:
+                        yield response
+                        return
+                    content = await response.read()
             except (aiohttp.ClientError, OSError) as error:
-                self._after(method, path, 0)
+                status = 0
                 raise ApiError(0, str(error) or type(error).__name__) from None
-            self._after(method, path, response.status)
-            if response.status < 300:
-                return content
-            if response.status != 429 or attempt == _TRIES:
+            finally:
+                self._after(method, path, status)
+            if status != 429 or attempt == _TRIES:
                 break
             await asyncio.sleep(random.uniform(0.5, 1) * attempt)
-        raise ApiError(response.status, _message(content))
+        raise ApiError(status, _message(content))
 
 
 def _message(content: bytes) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from paceline.api.base import Json
 from paceline.engine import world
-from paceline.engine.world import Child, Files, Read, Resource, TaskState
+from paceline.engine.world import Child, Read, Resource, TaskState
 from paceline.kube import client, states
 from paceline.kube.client import Api, Kind
 from paceline.kube.events import Events
@@ -76,8 +76,6 @@ class Observer:
         match read:
             case world.ReadRecord(name=name, owner=uid):
                 return await read_record(self._api, owner.namespace, name, uid)
-            case world.ReadFiles(name=name):
-                return await self._files(owner.namespace, name)
             case world.ReadBenchmarks():
                 return self.benchmarks(owner)
             case world.ReadLogs(task=task, indexes=indexes, tail_bytes=size):
@@ -99,10 +97,6 @@ class Observer:
     def _owned(self, kind: Kind, owner: Resource) -> dict[str, Json]:
         labelled = self._mirror.children(kind, owner.namespace, owner.uid)
         return {name: body for name, body in labelled.items() if belongs_to(body, owner.uid)}
-
-    async def _files(self, namespace: str, name: str) -> Files | None:
-        found = await self._api.get(client.CONFIG_MAP, namespace, name)
-        return None if found is None else dict(found.get("data") or {})
 
     async def _refresh(self, owner: Resource, kind: Kind, name: str) -> None:
         if await self._mirror.refresh(kind, owner.namespace, name, owner.uid) and kind == client.JOB:

@@ -22,6 +22,7 @@ _WAITING = {
 }
 # What the scheduler says of every pod whose clone is still being made.
 _ORDINARY = ("waiting for ephemeral volume controller", "unbound immediate PersistentVolumeClaims")
+_LINE_BYTES = 4096
 _SLOW_TO_CALL = 10.0
 
 
@@ -68,7 +69,7 @@ async def _why_unheard(api: Api, pods: list[Json]) -> Cause | None:
     if not trying:
         return None
     _, caller, pod = min(trying, key=lambda each: each[0])
-    line = (await read_log(api, pod, caller, 1) or b"").decode(errors="replace").strip()
+    line = (await read_log(api, pod, caller, 1, _LINE_BYTES) or "").strip()
     if not line.startswith(f"Waiting: {UNANSWERED}"):
         return None
     return Cause("CoordinatorUnreachable", line.removeprefix("Waiting: "))

@@ -17,18 +17,22 @@ async def tails(api: Api, pods: Iterable[Json], size: int, *, insist: bool = Fal
     """The last `size` bytes of each worker's log, or of its gate's until it has started."""
     turns = asyncio.Semaphore(_AT_ONCE)
 
-    async def tail(pod: Json) -> tuple[int, bytes | None]:
+    async def tail(pod: Json) -> tuple[int, str | None]:
         started = container_status(pod, MAIN)["state"].keys() & {"running", "terminated"}
         lines = min(_MOST_LINES, size // 20)
         async with turns:
-            return index_of(pod), await read_log(api, pod, MAIN if started else GATE, lines, insist=insist)
+            return index_of(pod), await read_log(
+                api, pod, MAIN if started else GATE, lines, size, insist=insist
+            )
 
     found = await asyncio.gather(*map(tail, pods))
-    return {index: log[-size:].decode(errors="replace") for index, log in found if log is not None}
+    return {index: log for index, log in found if log is not None}
 
 
-async def read_log(api: Api, pod: Json, container: str, lines: int, *, insist: bool = False) -> bytes | None:
-    """None if the container never started, or its node does not answer.
+async def read_log(
+    api: Api, pod: Json, container: str, lines: int, size: int, *, insist: bool = False
+) -> str | None:
+    """The last `size` bytes of its last lines. None if it never started, or its node does not answer.
 
     With `insist`, lacking the right to read it is an error. A run must end even without its logs.
     """
@@ -38,8 +42,13 @@ async def read_log(api: Api, pod: Json, container: str, lines: int, *, insist: b
     query = {"container": container, "tailLines": str(lines)}
     try:
         # The API server waits for a lost node for as long as the client waits for the API server.
-        async with asyncio.timeout(_PATIENCE):
-            return await api.request("GET", f"{path}/log", query=query)
+        async with asyncio.timeout(_PATIENCE), api.stream(f"{path}/log", query) as content:
+            # The API server can give only the first bytes of these lines, which may be of any length.
+            tail = bytearray()
+            async for chunk in content.iter_any():
+                tail += chunk
+                del tail[:-size]
+            return tail.decode(errors="replace")
     except TimeoutError:
         return None
     except ApiError as error:

@@ -97,7 +97,9 @@ class Operator:
             for resource in self._mirror.resources():
                 queue.wake(ref_of(resource))
             async with serve(loop.mailbox, Identities(api, self._mirror).authenticate, self._host, port):
-                await _until_one_ends(loop.run(_PASSES_AT_ONCE, retry=True), attract_workers(api, self._seat))
+                await _until_one_ends(
+                    loop.run(_PASSES_AT_ONCE, retry=True), backend.watch(), attract_workers(api, self._seat)
+                )
         finally:
             self._queue = None
 

@@ -57,7 +57,7 @@ class Operator:
             namespaces=simulation.namespaces,
         )
         self._mirror = Mirror(api, queue.wake)
-        backend = KubeBackend(api, self._mirror, settings, queue.wake)
+        self._backend = backend = KubeBackend(api, self._mirror, settings, queue.wake)
         self.loop = loop.Loop(backend, queue, Clock.time, lambda: dice.getrandbits(64), simulation.passed)
         self._events = {kind.plural: asyncio.Queue() for kind in KINDS}
         simulation.server.watchers.append(self._note)
@@ -81,6 +81,7 @@ class Operator:
         await self._resync()
         self.serving = True
         self.spawn(self.loop.run(4, retry=True))
+        self.spawn(self._backend.watch())
         while True:
             await asyncio.sleep(_RESYNC)
             await self._resync()
@@ -116,6 +117,8 @@ class Simulation:
         self.broken = []
         self.faults = Counter()
         self.writes = []
+        self.requests = []
+        """The path of each, writes included."""
         self.passes = 0
         self.crash_after = None
         """The operator dies right after this many writes, before it hears the answer."""

@@ -153,6 +153,7 @@ class StandInConnection:
     async def call_api(self, method, url, headers, body, **_):
         simulation, random, (path, query) = self._simulation, self._random, url
         await asyncio.sleep(random.expovariate(1 / simulation.weather.latency) + simulation.delay(body))
+        simulation.requests.append(path)
         fault = None
         if random.random() < simulation.weather.faults:
             conflict = ["conflict"] * 4 if method == "PUT" else []
@@ -166,6 +167,8 @@ class StandInConnection:
             namespace, plural, name, _ = _PATH.fullmatch(path).groups()
             if found := simulation.server.get(plural, namespace, name):
                 simulation.server.update(plural, found)
+        if "watch" in query:
+            return _watch(simulation, path, float(query["timeoutSeconds"]))
         status, content = simulation.server.answer(method, path, query, json.loads(json.dumps(body)))
         if status == 200 and "PartialObjectMetadataList" in headers["Accept"]:
             content = {"items": [{"metadata": each["metadata"]} for each in content["items"]]}
@@ -183,4 +186,33 @@ def _response(status, content):
     async def read():
         return json.dumps(content).encode()
 
-    return SimpleNamespace(status=status, read=read)
+    async def chunks():
+        yield await read()
+
+    response = SimpleNamespace(read=read, content=SimpleNamespace(iter_any=chunks), close=lambda: None)
+    return SimpleNamespace(status=status, response=response)
+
+
+def _watch(simulation, path, seconds):
+    """Of metadata: first what exists, then each change, until its time is up."""
+    (namespace, watched, *_), server, events = (
+        _PATH.fullmatch(path).groups(),
+        simulation.server,
+        asyncio.Queue(),
+    )
+
+    def note(plural, old, new):
+        if plural == watched and _selected(new or old, namespace, {}):
+            kind = "DELETED" if not new else "MODIFIED" if old else "ADDED"
+            events.put_nowait({"type": kind, "object": {"metadata": (new or old)["metadata"]}})
+
+    async def lines():
+        while event := await events.get():
+            yield json.dumps(event).encode()
+
+    for body in server.all(watched):
+        note(watched, None, body)
+    server.watchers.append(note)
+    asyncio.get_running_loop().call_later(seconds, events.put_nowait, None)
+    response = SimpleNamespace(content=lines(), close=lambda: server.watchers.remove(note))
+    return SimpleNamespace(status=200, response=response)

@@ -77,7 +77,7 @@ def _join(run: Run, group: str | None, spec: BenchmarkSpec) -> None:
     # The run that is to make that record may be behind this one.
     if spec.parameters_from and run.world.read(ReadFiles(spec.parameters_from)) is None:
         run.status.admission = None
-        raise Missing(f"waiting for the parameters record {spec.parameters_from}")
+        raise Missing(f"the parameters record {spec.parameters_from}")
     run.status.admission = Admission(state="Waiting", group=group, workers=_need(spec))
 
 

@@ -9,11 +9,11 @@ from paceline.api.references import bind_value
 from paceline.api.status import CacheUse, Source
 from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import Mount
-from paceline.engine.demands import MANIFEST, Answer, answer_to, demand_for, manifest_of
+from paceline.engine.demands import MANIFEST, Answer, answer_to, await_owner, demand_for, manifest_of
 from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import flatten, lookup_in
 from paceline.engine.recipes import Recipes, Wanted, resolve
-from paceline.engine.world import Cause, Refresh
+from paceline.engine.world import Refresh
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ def can_clone(run: Run, held: list[Held]) -> bool:
             if each.answer.grant:
                 continue
             run.say(each.answer.waiting_for(each.use.data_cache))
+            run.tasks.obstacle = each.answer.obstacle(each.use.data_cache) or run.tasks.obstacle
             return False
         run.world.read(Refresh("DataCache", each.use.data_cache))
         raise Failure("CacheLost", f"the entry of {each.use.data_cache} was deleted while the run needed it")
@@ -114,8 +115,8 @@ def _hold(run: Run, request: CacheRequest, wanted: Wanted) -> Held | None:
         run.draft.wake_in(RETRY)
     elif entry and entry.phase == "Filling" and demand_id in entry.waiters:
         use.hit, use.message = False, entry.miss
-        if entry.reason and entry.message:
-            run.tasks.obstacle = Cause(entry.reason, f"filling {use.data_cache}: {entry.message}")
+    await_owner(run.draft, demand, answer)
+    run.tasks.obstacle = answer.obstacle(use.data_cache) or run.tasks.obstacle
     run.say(answer.waiting_for(use.data_cache))
     if entry and entry.progress and status.progress:
         status.progress.activity = "Filling"

@@ -16,7 +16,6 @@ from paceline.engine.decision import Decision
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.keys import key_of
 from paceline.engine.run import kept_scope
-from paceline.engine.sources import POLL
 from paceline.engine.tasks import delete_strays
 from paceline.engine.world import World
 
@@ -26,7 +25,7 @@ def decide_benchmark(world: World) -> Decision:
     status = BenchmarkStatus.model_validate(world.resource.status)
     spec_hash = hash_of(spec)
     # A spec that was changed and changed back has lost its run all the same.
-    stale = spec_hash != status.spec_hash or status.reason == "Superseded" or _files_changed(draft, status)
+    stale = spec_hash != status.spec_hash or status.reason == "Superseded" or _files_changed(world, status)
     due = stale and not spec.get("suspend")
     if due and (
         status.spec_hash is None or (_ended(status) and not status.demands and _cleared(world, status))
@@ -69,11 +68,8 @@ def _cleared(world: World, status: BenchmarkStatus) -> bool:
     return not status.tasks and not world.tasks
 
 
-def _files_changed(draft: Draft, status: BenchmarkStatus) -> bool:
-    if status.files_hash is None:
-        return False
-    draft.wake_in(POLL)
-    return files_hash(draft.world) not in (None, status.files_hash)
+def _files_changed(world: World, status: BenchmarkStatus) -> bool:
+    return status.files_hash is not None and files_hash(world) not in (None, status.files_hash)
 
 
 def _next_run(draft: Draft, last: BenchmarkStatus, spec_hash: str) -> BenchmarkStatus:

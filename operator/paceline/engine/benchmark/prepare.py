@@ -108,7 +108,7 @@ def _without_later_values(pod: Pod, known: set[str]) -> Pod:
 def earlier_parameters(world: World, name: str) -> Files:
     files = world.read(ReadFiles(name))
     if files is None:
-        raise Missing(f"waiting for the parameters record {name}")
+        raise Missing(f"the parameters record {name}")
     seed = files.get(records.SEED, "").strip()
     if not (seed.isascii() and seed.isdigit() and len(seed) <= 20):
         raise Failure("InvalidParameters", f"{name} is not a parameters record: it has no {records.SEED}")

@@ -6,7 +6,7 @@ from paceline.api.base import Json
 from paceline.api.status import Progress, Source
 from paceline.engine.cache.attempt import Attempt
 from paceline.engine.decision import Mount, StopTask, TaskSpec
-from paceline.engine.demands import answer_to, demand_for, manifest_of
+from paceline.engine.demands import answer_to, await_owner, demand_for, manifest_of
 from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import (
     address_of,
@@ -41,12 +41,14 @@ def hold_inputs(attempt: Attempt) -> tuple[list[Mount], Json] | None:
     mounts, contexts = [], {}
     for (name, wanted), demand in zip(inputs.items(), entry.needs, strict=True):
         answer = answer_to(world, demand)
+        await_owner(attempt.draft, demand, answer)
         manifest = manifest_of(world, answer, wanted) if answer.grant else None
         if answer.entry and manifest:
             mounts.append(Mount(name, source=answer.entry.source, key=demand.key, read_only=True))
             contexts[name] = {"path": mounts[-1].data, "manifest": manifest, "shared": False, "dirty": False}
         else:
             attempt.say(answer.waiting_for(wanted.data_cache))
+            attempt.tasks.obstacle = answer.obstacle(wanted.data_cache) or attempt.tasks.obstacle
     return (mounts, contexts) if len(mounts) == len(inputs) else None
 
 

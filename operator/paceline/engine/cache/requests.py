@@ -10,10 +10,10 @@ from paceline.api.datacache import DataCacheSpec
 from paceline.api.problems import Invalid, validate
 from paceline.api.status import Demand
 from paceline.engine.demands import demand_for
-from paceline.engine.draft import Draft, Failure
+from paceline.engine.draft import RETRY, Draft, Failure
 from paceline.engine.naming import child_name, digest
 from paceline.engine.recipes import dump_recipes, gather, read_live_recipe, read_recipe, resolve
-from paceline.engine.sources import POLL, Missing
+from paceline.engine.sources import Missing
 from paceline.engine.world import Cause
 
 
@@ -50,20 +50,28 @@ def read_requests(draft: Draft, earlier: list[Demand]) -> Requests:
         except (Invalid, ValueError, RecursionError) as error:
             requests.trouble = Cause("InvalidSpec", f"{label}: {error!s:.2000}", final=True)
         except Failure as failure:
+            if failure.reason == "RecordRefused":
+                draft.wake_in(RETRY)
             requests.trouble = Cause(failure.reason, f"{label}: {failure.message}", final=True)
         except Missing as missing:
             requests.trouble = Cause("Waiting", f"{label}: {missing}")
+            # Somebody waits for a warm request, so its fill goes on from the frozen recipe, or fails.
+            requests.demands += _stated(draft, earlier, label) if label != eager else []
     return requests
+
+
+def _stated(draft: Draft, earlier: list[Demand], label: str) -> list[Demand]:
+    return [each for each in earlier if each.id.startswith(f"{draft.world.resource.uid}/{label}/")]
 
 
 def _demand(draft: Draft, earlier: list[Demand], label: str, request: WarmRequest) -> Demand:
     world, resource = draft.world, draft.world.resource
-    draft.wake_in(POLL)
-    asked_before = any(each.id.startswith(f"{resource.uid}/{label}/") for each in earlier)
+    asked_before = bool(_stated(draft, earlier, label))
     recipes = gather([resource.name], partial(read_recipe if asked_before else read_live_recipe, world))
     text = dump_recipes(recipes)
     wanted = resolve(recipes, resource.name, request.parameters, request.non_identifying)
     record = child_name(resource, 0, f"recipes-{digest([text, label])}")
     if record not in world.records:
         draft.store(record, "requests", {records.RECIPES: text})
-    return demand_for(world, earlier, f"{resource.uid}/{label}/{wanted.key:.12}", wanted, record)
+    unedited = [each for each in earlier if each.record == record]
+    return demand_for(world, unedited, f"{resource.uid}/{label}/{wanted.key:.12}", wanted, record)

@@ -9,7 +9,6 @@ from paceline.api.standings import SuiteStatus
 from paceline.api.suite import QUIET_SUITE_FIELDS, SuiteSpec
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.keys import key_of
-from paceline.engine.sources import POLL
 from paceline.engine.suite.checks import check_suite
 from paceline.engine.suite.plan import files_hash
 
@@ -71,5 +70,4 @@ def _read_schedule(draft: Draft, status: SuiteStatus) -> None:
 def _files_changed(draft: Draft, status: SuiteStatus) -> bool:
     if status.files_hash is None:
         return False
-    draft.wake_in(POLL)
     return files_hash(draft.world, status.files_from) not in (None, status.files_hash)
