@@ -32,7 +32,7 @@ def prepare(volume: Mapping[str, Any]) -> None:
             if "structure" not in manifest:  # sealed by 0.1.0, which left absolute links as they were
                 make_relative(root / DATA, [str((source / DATA).resolve())])
         if volume.get("key"):
-            _check(f"the clone of {name}", root, volume["key"])
+            _check(f"the volume of {name}", root, volume["key"])
         else:
             (root / DATA).mkdir(mode=0o755, exist_ok=True)
         if volume.get("preload"):
@@ -59,13 +59,15 @@ def seal(root: Path, manifest: Mapping[str, Any], mount_path: str | None = None)
         return text
 
 
-def find_damage(root: Path, key: str) -> str | None:
-    """How an entry's own volume differs from what was sealed."""
+def find_damage(root: Path, key: str) -> str:
+    """How an entry's own volume differs from what was sealed. Empty if it is not known to."""
     try:
         _check("its volume", root, key)
     except TaskError as error:
         return str(error)
-    return None
+    except OSError:  # the data may be whole, and a clone will fail with this cause
+        return ""
+    return ""
 
 
 def _check(subject: str, root: Path, key: str) -> Mapping[str, Any]:

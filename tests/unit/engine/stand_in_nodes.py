@@ -36,6 +36,8 @@ class StandInNodes:
         """The node that this worker of this Job is given."""
         self.status_lag = lambda pod: 0
         """How much later the kubelet tells of this pod's changes."""
+        self.is_bad_clone = lambda pod: False
+        """Whether a volume that this pod checks differs from its manifest."""
         self._gates = {}
         self._server.watchers.append(self._react)
 
@@ -146,6 +148,9 @@ class StandInNodes:
         assignment = await self._simulation.call(lambda mailbox: get_assignment(mailbox, caller))
         self._promises.began(job, pod, assignment)
         kind, result = assignment["kind"], {}
+        if any(volume["key"] for volume in assignment["volumes"]) and self.is_bad_clone(pod):
+            error = {"reason": "BadClone", "message": "it differs from its manifest"}
+            return await self._report(caller, ("stored",), state="failed", error=error)
         if kind in ("round", "gate"):
             answer = await self._report(caller, ("start", "stop", "stored"), state="ready")
             if answer["order"] != "start":

@@ -102,7 +102,7 @@ def test_an_entry_of_the_first_release_is_whole_and_its_links_lead_into_the_clon
     manifest = seal(data)
     (data.parent / "manifest.json").write_text(json.dumps({"key": "k", "content": manifest["content"]}))
     (data / "link").symlink_to("/home/ann/tasks/x/0/volumes/_cache/data/rows")
-    assert volumes.find_damage(data.parent, "k") is None
+    assert not volumes.find_damage(data.parent, "k")
     assert (clone(data) / "link").readlink() == Path("rows")
 
 
@@ -160,7 +160,7 @@ def test_damage_to_an_entry_is_found_and_laid_to_the_entry(data, damage, message
     (data / "rows").write_text("123")
     (data / "link").symlink_to("rows")
     seal(data)
-    assert volumes.find_damage(data.parent, "k") is None
+    assert not volumes.find_damage(data.parent, "k")
     damage(data)
     assert message in volumes.find_damage(data.parent, "k")
     with pytest.raises(TaskError, match=f"the entry of it .*{message}"):

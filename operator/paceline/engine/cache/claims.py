@@ -37,8 +37,29 @@ def release_users(draft: Draft, entry: Entry, claims: list[Claim]) -> None:
                 draft.wake_in(RETRY)
                 continue
             entry.dirty = not any(user.demand in peer.status.get("clean", ()) for peer in world.peers)
+        if not entry.shared and _met_a_bad_clone(world, user):
+            entry.suspected_at = entry.suspected_at or int(world.now)
         entry.users.remove(user)
         entry.last_used_at = world.now
+
+
+def _met_a_bad_clone(world: World, user: Grant) -> bool:
+    """A demand's ID starts with its holder's UID, and the number of the run or of the fill."""
+    uid, number, *_ = user.demand.split("/")
+    status = next((peer.status for peer in world.peers if peer.uid == uid), {})
+    return any(
+        str(each.get("run", each.get("attempt"))) == number and each.get("reason") == "BadClone"
+        for each in (status, *status.get("history", ()), *status.get("entries", ()))
+    )
+
+
+def holds_an_input(world: World, entry: Entry) -> bool:
+    return any(
+        user["demand"].startswith(f"{world.resource.uid}/{entry.attempt}/")
+        for peer in world.peers
+        for granted in peer.status.get("entries", ())
+        for user in granted.get("users", ())
+    )
 
 
 def grant(draft: Draft, status: DataCacheStatus, entry: Entry, claims: list[Claim]) -> None:

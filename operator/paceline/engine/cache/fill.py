@@ -73,7 +73,7 @@ def _freeze(attempt: Attempt, claims: list[Claim], identities: dict[str, dict[st
     wanted, storage = attempt.wanted, attempt.spec.storage
     entry.parameters, entry.identity = for_status(wanted.parameters), shown(wanted.identity)
     entry.shared = attempt.spec.mode == "Shared"
-    entry.miss = _explain_miss(entry.identity, identities)
+    entry.miss = entry.miss or _explain_miss(entry.identity, identities)
     entry.source = Source(
         strategy="Copy" if entry.shared else choose(attempt),
         volume=attempt.name("data"),

@@ -3,8 +3,9 @@
 from paceline.api.status import DataCacheStatus, Demand, Entry, Progress
 from paceline.engine.cache import fill
 from paceline.engine.cache.attempt import Attempt
-from paceline.engine.cache.claims import Claim, claims_on, grant, release_users
+from paceline.engine.cache.claims import Claim, claims_on, grant, holds_an_input, release_users
 from paceline.engine.cache.eviction import evictions, outlived
+from paceline.engine.cache.integrity import check_data
 from paceline.engine.cache.repair import inspect
 from paceline.engine.cache.requests import Requests, read_requests
 from paceline.engine.conditions import set_conditions
@@ -15,7 +16,7 @@ from paceline.engine.world import Cause, World
 
 _FAILURES_SHOWN = 3
 # These find no fault with the recipe.
-_BLAMELESS = ("Abandoned", "EntryLost")
+_BLAMELESS = ("Abandoned", "EntryLost", "EntryDamaged")
 
 
 def decide_cache(world: World) -> Decision:
@@ -30,7 +31,8 @@ def decide_cache(world: World) -> Decision:
     # Before granting, so that an entry past its maxAge serves nobody.
     excess = _evict(draft, status, requests, set(claims))
     for entry in status.entries:
-        if entry.phase == "Ready" and not (requests.spec and outlived(draft, entry, requests.spec.retention)):
+        usable = entry.phase == "Ready" and not entry.suspected_at
+        if usable and not (requests.spec and outlived(draft, entry, requests.spec.retention)):
             grant(draft, status, entry, claims.get(entry.key, []))
     for key, waiting in claims.items():
         _start_fill(draft, status, key, waiting)
@@ -58,6 +60,8 @@ def _tend(attempt: Attempt, status: DataCacheStatus, claims: list[Claim]) -> Non
             entry.waiters = [claim.demand.id for claim in claims]
         elif entry.phase == "Ready":
             inspect(attempt, asked_for=bool(claims))
+            check_data(attempt, claims)
+            _note_obstacle(attempt)
     except Failure as failure:
         _fail(attempt, failure)
     if ours:
@@ -82,7 +86,11 @@ def _go_on_filling(attempt: Attempt, status: DataCacheStatus, claims: list[Claim
     fill.advance(
         attempt, claims, {each.key: each.identity for each in status.entries if each.phase == "Ready"}
     )
-    obstacle = attempt.tasks.obstacle
+    _note_obstacle(attempt)
+
+
+def _note_obstacle(attempt: Attempt) -> None:
+    entry, obstacle = attempt.entry, attempt.tasks.obstacle
     entry.reason, entry.message = (obstacle.reason, obstacle.message) if obstacle else (None, None)
 
 
@@ -104,6 +112,9 @@ def _start_fill(draft: Draft, status: DataCacheStatus, key: str, claims: list[Cl
     # One generation at a time: a failed attempt's pods end first.
     if last and (last.phase != "Failed" or last.tasks):
         return
+    # Its inputs learn of a bad clone from the failed entry, when they take their grants back.
+    if last and last.reason == "BadClone" and holds_an_input(world, last):
+        return
     spent = last.waiters if last else []
     if not any(
         claim.demand.id not in spent and claim.demand.agent == world.platform.agent for claim in claims
@@ -119,6 +130,7 @@ def _start_fill(draft: Draft, status: DataCacheStatus, key: str, claims: list[Cl
             attempt=status.attempts,
             created_at=world.now,
             waiters=waiters,
+            miss=last.message if last and last.reason in ("EntryLost", "EntryDamaged") else None,
             agent=world.platform.agent,
         )
     )

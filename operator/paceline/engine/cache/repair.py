@@ -24,7 +24,7 @@ def inspect(attempt: Attempt, *, asked_for: bool) -> None:
         world.read(Refresh("snapshot", source.snapshot))
         message = f"the snapshot of {entry.key:.12} was deleted, and is rebuilt from its volume"
         attempt.draft.announce("SnapshotLost", message, warning=True)
-        _retake(attempt)
+        retake(attempt)
     elif asked_for and not entry.users and entry.rejected.get("Snapshot", "").startswith(UNTRIED):
         storage = attempt.spec.storage
         if storage.clone_strategy == "Auto" and "Snapshot" not in offer_for(world, storage).missing:
@@ -32,9 +32,14 @@ def inspect(attempt: Attempt, *, asked_for: bool) -> None:
                 "SnapshotsFound", f"the storage now offers snapshots: taking one of {entry.key:.12}"
             )
             del entry.rejected["Snapshot"]
-            _retake(attempt)
+            retake(attempt)
 
 
-def _retake(attempt: Attempt) -> None:
-    attempt.entry.phase, attempt.entry.agent = "Filling", attempt.world.platform.agent
+def retake(attempt: Attempt) -> None:
+    """Have a new snapshot taken, if that is the strategy, and a trial clone made."""
+    entry = attempt.entry
+    entry.phase, entry.agent = "Filling", attempt.world.platform.agent
+    # A check that is under way starts again afterwards, under another name.
+    entry.suspected_at = entry.suspected_at and int(attempt.world.now) + 1
+    attempt.tasks.release()
     attempt.go_to("snapshot")

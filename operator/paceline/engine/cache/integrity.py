@@ -1,0 +1,75 @@
+"""Checking a Ready entry's own volume before the entry is granted again.
+
+A backend that can read the volume does so each time. Elsewhere that takes a task, so it is done only after a
+clone has failed its check. The entry is given up only if the volume itself differs from its manifest.
+"""
+
+from dataclasses import dataclass
+
+from paceline.api.status import Source
+from paceline.engine.cache.attempt import Attempt
+from paceline.engine.cache.claims import Claim
+from paceline.engine.cache.repair import retake
+from paceline.engine.decision import Mount, TaskSpec
+from paceline.engine.draft import Failure
+from paceline.engine.world import Read
+
+
+@dataclass(frozen=True)
+class ReadDamage(Read[str | None]):
+    """How a volume differs from its manifest: empty if it does not, and None if only a task can tell."""
+
+    volume: str
+    key: str
+
+
+def check_data(attempt: Attempt, claims: list[Claim]) -> None:
+    """Raises if the data is damaged. The entry is not granted while it stays suspected."""
+    entry, source = attempt.entry, attempt.entry.source
+    assert source
+    ungranted = {claim.demand.id for claim in claims} - {user.demand for user in entry.users}
+    under_way = any(mark.released_at is None for mark in entry.tasks)
+    if entry.phase != "Ready" or entry.shared or not (ungranted or under_way):
+        return
+    damage = attempt.world.read(ReadDamage(source.volume, entry.key))
+    if damage is None and entry.suspected_at:
+        damage = _check_in_a_task(attempt, source)
+        if damage is None:
+            return
+    if damage:
+        raise Failure("EntryDamaged", f"the entry was damaged: {damage}")
+    entry.suspected_at, entry.progress = None, None
+    attempt.tasks.release()
+
+
+def _check_in_a_task(attempt: Attempt, source: Source) -> str | None:
+    """None while the task is under way."""
+    entry = attempt.entry
+    attempt.say("a clone of it was bad")
+    try:
+        timeout = attempt.spec.start_timeout
+        mount = Mount(
+            "the-entry", volume=source.volume, key=entry.key, read_only=True, many_nodes=source.read_only_many
+        )
+        spec = TaskSpec(
+            name=attempt.name(f"recheck-{entry.suspected_at:.0f}"),
+            role="the check",
+            deadline=2 * timeout,
+            pod=attempt.step_pod,
+            mounts=(mount,),
+        )
+        if attempt.tasks.step(spec, timeout, "check", {}) is None:
+            return None
+    except Failure as failure:
+        if failure.reason == "BadClone":
+            return failure.message
+        attempt.tasks.obstacle = None
+        message = f"{entry.key:.12} is kept, though it could not be checked: {failure.message}"
+        attempt.draft.announce("EntryUnchecked", message, warning=True)
+        return ""
+    attempt.draft.announce("EntryWhole", f"a clone of {entry.key:.12} was bad, but its volume is whole")
+    # Then the fault may be the snapshot's or the strategy's. While others clone it, neither is at fault.
+    itself = f"DataCache/{attempt.world.resource.name}"
+    if source.strategy != "Copy" and all(user.holder == itself for user in entry.users):
+        retake(attempt)
+    return ""
