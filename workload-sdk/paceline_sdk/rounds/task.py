@@ -1,6 +1,7 @@
 """The task of kind `round`: a workload, its context and its course, handed to the driver that fits."""
 
 import json
+import random  # noqa: F401, since in mid-round `operation.random` may find no descriptor to import it
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from paceline_sdk import limits, loading
 from paceline_sdk.context import Published, WorkloadContext
 from paceline_sdk.control import Control, Json
+from paceline_sdk.descriptors import RESERVE
 from paceline_sdk.operation import Source
 from paceline_sdk.rounds.course import Course
 from paceline_sdk.rounds.share import share_of
@@ -60,5 +62,6 @@ def run_round(
         run(lambda: loading.create(workload, arguments, context), name, course, control)
     finally:
         for recording in share.recordings if course.started else ():
-            recording.write()
+            with RESERVE.borrowed():
+                recording.write()
     return measurement()

@@ -1,12 +1,15 @@
 """What a worker used of its machine while it measured, and what the machine withheld."""
 
+import contextlib
 import os
+import resource
 import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from paceline_sdk.control import Json
+from paceline_sdk.descriptors import RESERVE
 
 _THREADS_READ = 16  # each costs a read, and the threads of one worker fare alike
 
@@ -27,37 +30,43 @@ class Gauge:
 
     def start(self) -> None:
         """Count from now, whatever came before."""
-        self._first = self._read()
+        with RESERVE.borrowed():
+            self._first = self._read()
 
     def used(self) -> Json:
-        last = self._read()
+        with RESERVE.borrowed():
+            last, peak_rss = self._read(), self._peak_rss()
         first = self._first or last
         throttled = [seconds - first.throttled.get(path, seconds) for path, seconds in last.throttled.items()]
-        waited = [seconds - first.waited.get(thread, 0) for thread, seconds in last.waited.items()]
+        # A thread that the first reading lacks has started since, unless that reading failed.
+        waited = [
+            seconds - first.waited.get(thread, 0) for thread, seconds in last.waited.items() if first.waited
+        ]
         return {
             "cpu": round(last.cpu - first.cpu, 6),
             "throttled": round(max([0, *throttled]), 6),
             "waited": round(max([0, *waited]), 6),
-            "peakRss": self._peak_rss(),
+            "peakRss": peak_rss,
         }
 
     def _read(self) -> _Reading:
         throttled, waited = {}, {}
         for path in self._groups:
-            words = _words(path)
-            throttled[path] = _after("throttled_usec", words) / 1e6 + _after("throttled_time", words) / 1e9
+            if words := _words(path):
+                throttled[path] = (
+                    _after("throttled_usec", words) / 1e6 + _after("throttled_time", words) / 1e9
+                )
         tasks = self._process / "task"
-        for thread in os.listdir(tasks)[:_THREADS_READ] if tasks.is_dir() else ():  # noqa: PTH208
-            if len(words := _words(f"{tasks}/{thread}/schedstat")) > 1:
-                waited[thread] = int(words[1]) / 1e9
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(tasks)[:_THREADS_READ]:  # noqa: PTH208
+                if len(words := _words(f"{tasks}/{thread}/schedstat")) > 1:
+                    waited[thread] = int(words[1]) / 1e9
         return _Reading(time.process_time(), throttled, waited)
 
     def _peak_rss(self) -> int:
         # On Linux getrusage would give the peak of the process that started this one, if that is higher.
         if peak := _after("VmHWM:", _words(self._process / "status")):
             return peak * 1024
-        import resource
-
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paceline_sdk.control import Json
+from paceline_sdk.descriptors import EXHAUSTED, RESERVE
 
 _CONNECT_TIMEOUT = 3.0
 _TRANSFER_TIMEOUT = 10.0
@@ -32,6 +33,7 @@ class Connection:
         self._address = (name, parts.port or 80)
         self._host = parts.netloc
         self._token_file = token_file
+        self._token: str | None = None  # the last one read, unless the coordinator has refused it
         self._socket: socket.socket | None = None
         self._bell, self._bell_pull = socket.socketpair()
         self._bell.setblocking(False)
@@ -51,7 +53,7 @@ class Connection:
         """GET, or POST a body. Raises OSError or ValueError if no proper answer comes."""
         head = (
             f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: {self._host}\r\n"
-            f"Authorization: Bearer {self._token_file.read_text().strip()}\r\n"
+            f"Authorization: Bearer {self._read_token()}\r\n"
         )
         if body is not None:
             head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
@@ -69,6 +71,9 @@ class Connection:
         finally:
             if self._socket is None:
                 peer.close()
+                RESERVE.refill()
+        if status == 401:
+            self._token = None
         with contextlib.suppress(ValueError):
             if isinstance(answer := json.loads(content), dict):
                 return status, answer
@@ -76,14 +81,25 @@ class Connection:
             raise ValueError("the answer is not a JSON object")
         return status, {"error": content[:200].decode(errors="replace")}
 
+    def _read_token(self) -> str:
+        """It rotates. With no descriptor free the last one serves, since a spare may not come back."""
+        try:
+            with RESERVE.borrowed() if self._token is None else contextlib.nullcontext():
+                self._token = self._token_file.read_text().strip()
+        except OSError as error:
+            if self._token is None or error.errno not in EXHAUSTED:
+                raise
+        return self._token
+
     def _connect(self) -> socket.socket:
-        peer = socket.create_connection(self._address, _CONNECT_TIMEOUT)
+        with RESERVE.borrowed():
+            peer = socket.create_connection(self._address, _CONNECT_TIMEOUT)
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         peer.settimeout(_TRANSFER_TIMEOUT)
         return peer
 
     def _wait(self, peer: socket.socket | None, seconds: float) -> bool:
-        with selectors.DefaultSelector() as selector:
+        with selectors.PollSelector() as selector:  # unlike epoll, it needs no descriptor of its own
             for source in filter(None, (self._bell, peer)):
                 selector.register(source, selectors.EVENT_READ)
             readable = [key.fileobj for key, _ in selector.select(seconds)]
