@@ -1,14 +1,19 @@
 """What passes between a task's work and the threads that speak for it to the coordinator."""
 
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
 
+from paceline_sdk.calls import Call, open_calls
+
 Json = dict[str, Any]
+
+_SLOW = 1.0
 
 
 class Control:
-    """Orders go in through `open` and `stop`. The work replaces the three hooks to let its state out."""
+    """Orders go in through `open` and `stop`. The work replaces the hooks to let its state out."""
 
     def __init__(self, on_ready: Callable[[], None] = lambda: None) -> None:
         self.ready = False
@@ -21,6 +26,10 @@ class Control:
         """The result so far, for work that has failed or does not end."""
         self.check: Callable[[], None] = lambda: None
         """Called from outside the work, to raise a TaskError if the work is stuck beyond hope."""
+        self.oldest_operation: Callable[[], Call | None] = lambda: None
+        """Of those in flight, which come and go too quickly to be listed among the open calls."""
+        self.log: Callable[[str], object] = lambda text: sys.stderr.write(text)
+        self._shown: set[str] = set()
         self._on_ready = on_ready
         self._start: int | None = None
         self._decided = threading.Event()
@@ -37,6 +46,20 @@ class Control:
         if not self._decided.is_set():
             self._start, self.start_at = start, start_at
             self._decided.set()
+
+    def slow_call(self, seconds: float = _SLOW) -> Call | None:
+        """Of the calls that have lasted this long the latest, since the earlier ones wait for it."""
+        calls = filter(None, [*open_calls(), self.oldest_operation()])
+        return min(
+            (call for call in calls if call.seconds >= seconds), key=lambda call: call.seconds, default=None
+        )
+
+    def show_once(self, call: Call | None, what_happened: str) -> None:
+        """Log a call's stack, unless one of the same method has been logged."""
+        if call is not None and call.where not in self._shown:
+            self._shown.add(call.where)
+            stack = call.stack()
+            self.log(f"{call.where} {what_happened}" + (f". It was at:\n{stack}" if stack else ".\n"))
 
     def stop(self) -> None:
         self.stopping.set()

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
+from paceline_sdk.calls import calling, users_code
 from paceline_sdk.errors import TaskError
 from paceline_sdk.rates.controller import RateController
-from paceline_sdk.tracebacks import blame, blamed, user_traceback
+from paceline_sdk.tracebacks import blame, user_traceback
 from paceline_sdk.workload import Generator, Workload
 
 T = TypeVar("T", Workload, Generator, RateController)
@@ -61,13 +62,14 @@ def create(cls: type[T], arguments: dict[str, Any] | None = None, context: objec
         instance.arguments = _copy(arguments)
     if context is not None:
         instance.context = context
-    instance.__init__()
+    with calling(f"the constructor of {name_of(cls)}"):
+        instance.__init__()
     return instance  # type: ignore[no-any-return]
 
 
 def create_controller(reference: str | type, *, opts: object, **given: object) -> RateController:
     cls = load_controller(reference)
-    with blamed("WorkloadFailed", f"creating {name_of(reference)}"):
+    with users_code("WorkloadFailed", f"creating {name_of(reference)}"):
         instance: Any = cls.__new__(cls)
         vars(instance).update(given, opts=_copy(opts))
         instance.__init__()
@@ -76,14 +78,15 @@ def create_controller(reference: str | type, *, opts: object, **given: object) -
 
 def call(reason: str, where: str, method: Callable[[], object]) -> object:
     """Run a method that may be plain or async to its end."""
-    with blamed(reason, where):
+    with users_code(reason, where):
         result = method()
         if not isinstance(result, Awaitable):
             return result
         import asyncio
 
         async def wait() -> object:
-            with blamed(reason, where):  # here, so that the event loop's frames are not in the traceback
+            # Here, so that the event loop's frames are not in the traceback.
+            with users_code(reason, where, result):
                 return await result
 
         return asyncio.run(wait())
@@ -140,7 +143,8 @@ def _load(reference: str | type, base: type[T], required: str, methods: tuple[st
 
 def _import(name: str) -> ModuleType:
     try:
-        __import__(name)  # unlike importlib.import_module, this leaves no frame in a traceback
+        with calling(f"importing the module {name}"):
+            __import__(name)  # unlike importlib.import_module, this leaves no frame in a traceback
         return sys.modules[name]
     except ModuleNotFoundError as error:
         if f"{name}.".startswith(f"{error.name}."):

@@ -109,7 +109,10 @@ def test_a_frozen_target_shows_in_the_latency_of_a_submit_that_blocks(monkeypatc
         monotonic = staticmethod(time.monotonic)
 
         def sleep(self, seconds):
-            self.now += round(seconds * 1e9)
+            if seconds == threads._GIVING_WAY:  # how long the lock's holder takes depends on the machine
+                time.sleep(seconds)
+            else:
+                self.now += round(seconds * 1e9)
 
     monkeypatch.setattr(threads, "time", clock := Clock())
 

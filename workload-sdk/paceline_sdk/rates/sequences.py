@@ -2,14 +2,16 @@
 
 import math
 import operator
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice, repeat, starmap
 from random import Random
 
+from paceline_sdk.calls import users_code
 from paceline_sdk.errors import TaskError
 from paceline_sdk.rates.controller import RateController
 from paceline_sdk.rates.schedules import Schedule
-from paceline_sdk.tracebacks import blamed
 
 
 class _Sequence(Schedule):
@@ -62,7 +64,7 @@ class UsersRate(_Sequence):
 
     def _checked(self, controller: RateController, where: str) -> Iterator[float]:
         count, latest, wanted = 0, 0.0, controller.count
-        with blamed("WorkloadFailed", where):
+        with users_code("WorkloadFailed", where) as call:
             for instant in controller.instants():
                 if not isinstance(instant, int | float) or not latest <= instant < 1e9:
                     raise TaskError(
@@ -70,8 +72,9 @@ class UsersRate(_Sequence):
                         f"{where} gave {instant!r:.80} after {latest}: yield seconds from the start, which "
                         "never fall",
                     )
-                count, latest = count + 1, instant
+                count, latest, call.since = count + 1, instant, None
                 yield instant
+                call.since, call.thread = time.monotonic_ns(), threading.get_ident()
                 if count == wanted:
                     break
         self._ended = True

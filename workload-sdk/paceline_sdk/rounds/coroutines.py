@@ -1,10 +1,12 @@
 """Drives an async workload: long-lived coroutines, called lanes, each pull one operation after another."""
 
 import asyncio
+import concurrent.futures.thread  # noqa: F401, since `initialize` may leave no descriptor for asyncio to import it
 import threading
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from paceline_sdk.calls import NOT_RETURNED, TIMED_OUT, Call, open_calls, users_code
 from paceline_sdk.control import Control
 from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import Operation
@@ -15,6 +17,7 @@ from paceline_sdk.workload import Workload
 
 _SLICE = 2_000_000  # the longest that operations which never suspend may keep the loop from its other work
 _CANCELLING = 0.5
+_BLOCKED = 100_000_000  # a sweep that is this late shows that something keeps the loop
 
 
 def new_event_loop() -> asyncio.AbstractEventLoop:
@@ -37,13 +40,15 @@ def run(make: Callable[[], Workload], name: str, course: Course, control: Contro
 
 async def drive(make: Callable[[], Workload], name: str, course: Course, control: Control) -> None:
     """Initialize, pass the barrier, send the load and clean up."""
-    with blamed("WorkloadFailed", f"initialize of {name}"):
+    task = asyncio.current_task()
+    coroutine = task and task.get_coro()
+    with users_code("WorkloadFailed", f"initialize of {name}", coroutine):
         workload = make()
         await (workload.initialize() or asyncio.sleep(0))
     lanes = _Lanes(workload.submit, name, course, control)
     try:
         # On a thread, so that the workload's connections are served while it waits.
-        start = await asyncio.to_thread(control.barrier)
+        start = await asyncio.to_thread(lanes.barrier)
         if start is not None:
             course.begin(start)
             await lanes.supervise()
@@ -51,7 +56,7 @@ async def drive(make: Callable[[], Workload], name: str, course: Course, control
     finally:
         await lanes.close()
     try:
-        with blamed("WorkloadFailed", f"cleanup of {name}"):
+        with users_code("WorkloadFailed", f"cleanup of {name}", coroutine):
             await (workload.cleanup() or asyncio.sleep(0))
     except TaskError as error:
         raise course.failure or error from None
@@ -85,14 +90,21 @@ class _Lanes:
         self._ramping = not course.paced
         self._latest: Operation | None = None
         self._slice_end = 0
-        self._slice_ending = False
+        self._slice_ending = self._has_timed_out = False
         self._attention = asyncio.Event()
         self._next_sweep: int | None = None
-        control.check = self._check_loop
+        control.check, control.oldest_operation = self._check_loop, self._oldest_operation
+
+    def barrier(self) -> int | None:
+        """On another thread. From its end on, the loop is expected to respond."""
+        if (start := self._control.barrier()) is not None:
+            self._next_sweep = max(start, self._course.clock())
+        return start
 
     async def supervise(self) -> None:
         """Sweep for timeouts until the course is over and the lanes have drained."""
         course, stopping = self._course, self._control.stopping
+        self._next_sweep = None  # a late start is no stall
         while True:
             now = course.clock()
             course.stall = max(course.stall, now - (self._next_sweep or now))
@@ -101,6 +113,9 @@ class _Lanes:
             for lane in tuple(self._lanes):
                 if lane.operation and course.has_expired(lane.operation, now):
                     course.ledger.finish(lane.operation, now)
+                    if not self._has_timed_out:
+                        self._has_timed_out = True
+                        self._control.show_once(self._call(lane, lane.operation), TIMED_OUT)
                     self._dismiss(lane)
             if course.is_over(now, in_flight=any(lane.operation for lane in self._lanes)):
                 return
@@ -116,6 +131,8 @@ class _Lanes:
         self._course.closed = True
         self._alarm.close()
         for lane in tuple(self._lanes):
+            if lane.operation:
+                self._control.show_once(self._call(lane, lane.operation), NOT_RETURNED)
             self._dismiss(lane)
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_CANCELLING)
@@ -211,13 +228,41 @@ class _Lanes:
         self._slice_ending = False
         self._slice_end = self._course.clock() + _SLICE
 
+    def _call(self, lane: _Lane, operation: Operation) -> Call:
+        coroutine = lane.task.get_coro()
+        thread = self._thread if getattr(coroutine, "cr_running", False) else None
+        return Call(f"submit of {self._name}", operation._started, thread, coroutine)
+
+    def _running_controller(self) -> Call | None:
+        """In mid-round, the only open call on this thread is a rate controller's."""
+        return next((call for call in open_calls() if call.thread == self._thread), None)
+
+    def _running_operation(self) -> Call | None:
+        calls = (self._call(lane, operation) for lane in self._lanes.copy() if (operation := lane.operation))
+        return next((call for call in calls if call.thread), None)
+
+    def _oldest_operation(self) -> Call | None:
+        """From another thread. If the loop is blocked, what blocks it, since all operations wait for that."""
+        if (expected := self._next_sweep) is not None and self._course.clock() - expected > _BLOCKED:
+            blocker = self._running_controller() or self._running_operation()
+            return blocker or Call(f"a task of {self._name}", expected, self._thread)
+        busy = [(operation, lane) for lane in self._lanes.copy() if (operation := lane.operation)]
+        operation, lane = min(busy, key=lambda pair: pair[0]._started, default=(None, None))
+        return self._call(lane, operation) if lane and operation else None
+
     def _check_loop(self) -> None:
         """From another thread, since no timeout can fire on a loop that never gets control back."""
         expected, limit = self._next_sweep, self._course.patience
-        if expected is not None and self._course.clock() - expected > limit:
+        if expected is None or (overdue := self._course.clock() - expected) <= _BLOCKED:
+            return
+        controller = self._running_controller()
+        if overdue > limit:
+            advice = "await what it waits for, or make its methods plain, so that they run on threads"
             raise TaskError(
                 "WorkloadFailed",
-                f"{self._name} has blocked its event loop for more than {limit / 1e9:g} s: await what it "
-                "waits for, or make its methods plain, so that they run on threads",
+                f"{controller.where if controller else self._name} has blocked its event loop for more than "
+                f"{limit / 1e9:g} s: {'do slow work in its constructor' if controller else advice}",
                 user_stack(self._thread),
             )
+        if overdue > self._course.share.timeout and not controller:
+            self._control.show_once(self._running_operation(), TIMED_OUT)

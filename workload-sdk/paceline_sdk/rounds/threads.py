@@ -8,12 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from types import CoroutineType
 
+from paceline_sdk.calls import NOT_RETURNED, TIMED_OUT, Call, calling, users_code
 from paceline_sdk.control import Control
 from paceline_sdk.errors import TaskError
 from paceline_sdk.operation import Operation
 from paceline_sdk.rounds.course import Course
 from paceline_sdk.rounds.share import MOST_THREADS
-from paceline_sdk.tracebacks import blame, blamed, describe, user_stack
+from paceline_sdk.tracebacks import blame, describe, user_stack
 from paceline_sdk.workload import Workload
 
 _LONGEST_SLEEP = 0.05
@@ -72,6 +73,8 @@ class _Lanes:
         self._seats = 0
         self._ended = threading.Event()
         self._attention = threading.Event()
+        self._timed_out: Call | None = None
+        control.oldest_operation = self._oldest_operation
 
     def initialize(self) -> bool:
         for _ in range(max(self._course.share.lanes, 1)):
@@ -102,13 +105,16 @@ class _Lanes:
                     self._replace_stuck()
                     if self._seats < course.share.lanes:
                         expected = min(expected, course.next_lane_at(self._seats))
+            self._control.show_once(self._timed_out, TIMED_OUT)  # without the lock, which all threads need
             self._rest((expected - now) / 1e9)
 
     def close(self) -> None:
+        self._control.show_once(self._timed_out, TIMED_OUT)
         with self._lock:
             self._course.closed = True
             for lane in self._lanes:
                 if lane.operation:
+                    self._control.show_once(self._call(lane, lane.operation), NOT_RETURNED)
                     lane.operation, lane.stuck = None, True
             stuck = [lane for lane in self._lanes if lane.stuck and not lane.cleaned]
             for lane in stuck:
@@ -126,6 +132,13 @@ class _Lanes:
         for thread in doubtful:
             thread.join(max(deadline - time.monotonic(), 0))
 
+    def _call(self, lane: _Lane, operation: Operation) -> Call:
+        return Call(f"submit of {self._name}", operation._started, lane.thread.ident)
+
+    def _oldest_operation(self) -> Call | None:
+        calls = (self._call(lane, operation) for lane in self._lanes if (operation := lane.operation))
+        return min(calls, key=lambda call: call.since or 0, default=None)
+
     def _rest(self, seconds: float) -> None:
         self._attention.wait(seconds)
         self._attention.clear()
@@ -135,6 +148,7 @@ class _Lanes:
         for lane in self._lanes:
             if lane.operation and course.has_expired(lane.operation, now):
                 course.ledger.finish(lane.operation, now)
+                self._timed_out = self._timed_out or self._call(lane, lane.operation)
                 lane.operation, lane.stuck = None, True
                 self._seats -= 1
             elif lane.workload is None and now - lane.opened > patience and not course.failure:
@@ -180,7 +194,7 @@ class _Lanes:
 
     def _live(self, lane: _Lane) -> None:
         try:
-            with blamed("WorkloadFailed", f"initialize of {self._name}"):
+            with users_code("WorkloadFailed", f"initialize of {self._name}"):
                 workload = self._make()
                 self._refuse_coroutine("initialize", workload.initialize())
             if self._course.paced:
@@ -194,7 +208,7 @@ class _Lanes:
                     break
             self._ended.wait()
             if not lane.cleaned:
-                with blamed("WorkloadFailed", f"cleanup of {self._name}"):
+                with users_code("WorkloadFailed", f"cleanup of {self._name}"):
                     self._refuse_coroutine("cleanup", workload.cleanup())
         except TaskError as error:
             self._fail(error)
@@ -271,7 +285,8 @@ class _Lanes:
         """Its own thread cannot. On another it may well fail, so that does not fail the run."""
         try:
             if lane.workload is not None:
-                lane.workload.cleanup()
+                with calling(f"cleanup of {self._name}"):
+                    lane.workload.cleanup()
         except BaseException as error:
             sys.stderr.write(
                 f"cleanup of {self._name}, for a thread that is stuck, raised {describe(error)}\n"

@@ -10,10 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from paceline_sdk.control import Control, Json
+from paceline_sdk.tracebacks import clip
 from paceline_sdk.worker.connection import Connection, Interrupted
 
 _FIRST_SILENCE = 120.0
 _LARGEST_BODY = 8 * 1024 * 1024
+_LONGEST_NAME = 300
 _TIME_SAMPLES = 5
 _QUIET_START = 0.2  # most work is ready or done by then, and saves a request that it would only interrupt
 _SHORTEST_POLL = 0.1
@@ -96,7 +98,14 @@ class Link:
             self._offset = self._measure_offset()
 
         def body() -> bytes:
-            report = {"state": "ready" if ready else "working", **self.control.status(), **(final or {})}
+            report: Json = {
+                "state": "ready" if ready else "working",
+                **self.control.status(),
+                **(final or {}),
+            }
+            if not final and (call := self.control.slow_call()):
+                name = clip(call.where, _LONGEST_NAME)
+                report["call"] = {"name": name, "seconds": round(call.seconds, 1), "stack": call.stack()}
             return json.dumps({**report, "seen": self._order, "wait": wait}).encode()
 
         # At the barrier there is no progress to tell, and a hundred workers wait on one coordinator.

@@ -12,7 +12,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
+from paceline_sdk.calls import NOT_RETURNED
 from paceline_sdk.control import Json
+from paceline_sdk.descriptors import RESERVE
 from paceline_sdk.errors import UNANSWERED, TaskError
 from paceline_sdk.worker.connection import Connection
 from paceline_sdk.worker.link import Link
@@ -38,6 +40,7 @@ def main() -> NoReturn:
         sys.exit(f"PACELINE_COORDINATOR is unfit: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
+    RESERVE.open()
     code = _Process(connection, workdir).run()
     _flush()
     os._exit(code)  # an ordinary exit would wait for the user's threads, which may be stuck
@@ -48,6 +51,8 @@ class _Process:
         self._events: SimpleQueue[tuple[str, Any]] = SimpleQueue()  # the one queue that a signal may write to
         self._link = Link(connection, self._tell)
         self._control = self._link.control
+        self._unwritten: SimpleQueue[str] = SimpleQueue()  # so that no thread of the load waits for the log
+        self._control.log = self._unwritten.put
         self._workdir = workdir
         self._kind: str | None = None
         self._working = False
@@ -75,6 +80,7 @@ class _Process:
                 return 0
             self._handle(event, value)
             self._watch()
+            self._write_log()
             if not self._working and (self._unheard or self._is_last_call_over()):
                 return 1
 
@@ -146,6 +152,8 @@ class _Process:
     def _stop(self) -> None:
         if self._give_up_at is None:
             self._give_up_at = time.monotonic() + (_ROUND_GRACE if self._kind == "round" else _OTHER_GRACE)
+            # At once, since the log may be read, or the process killed, before the grace is over.
+            self._control.show_once(self._control.slow_call(), NOT_RETURNED)
         self._control.stop()
 
     def _leave(self, why: str) -> None:
@@ -159,14 +167,22 @@ class _Process:
         self._concluded = time.monotonic()
         report: Json = {"state": "done"} if result is None else {"state": "done", "result": result}
         said = ""
+        if not (self._failure and self._failure.traceback):
+            self._control.show_once(self._control.slow_call(_OTHER_GRACE), NOT_RETURNED)
         if failure := self._failure:
             message = failure.message.encode(errors="backslashreplace").decode()
             error = {"reason": failure.reason, "message": message, "traceback": failure.traceback}
             report |= {"state": "failed", "error": error}
             said = f"{failure.traceback}{failure.reason}: {message}\n"
+        self._write_log()
         _flush(said)
         if not self._unheard:
+            RESERVE.close()
             self._link.conclude(report)
+
+    def _write_log(self) -> None:
+        while not self._unwritten.empty():
+            _flush(self._unwritten.get())
 
     def _is_last_call_over(self) -> bool:
         if self._signalled is None or self._concluded is None:

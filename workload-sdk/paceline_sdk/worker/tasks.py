@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+from paceline_sdk.calls import calling
 from paceline_sdk.control import Control, Json
 from paceline_sdk.errors import TaskError
 from paceline_sdk.worker import workspace
@@ -17,12 +18,14 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
         from paceline_sdk import volumes
 
         for item in assignment["volumes"]:
-            volumes.prepare(item)
+            with calling(f"preparing the volume {item['name']}"):
+                volumes.prepare(item)
     workspace.write_files(workdir, assignment.get("files") or {})
     if assignment.get("requirements"):
         from paceline_sdk.worker import packages
 
-        packages.install(workdir, assignment["requirements"], control)
+        with calling("installing the requirements"):
+            packages.install(workdir, assignment["requirements"], control)
     if control.stopping.is_set():
         return None
     match kind:
