@@ -1,11 +1,12 @@
 """A sparse HDR histogram of nanoseconds, which reads and writes HdrHistogram's compressed V2 encoding."""
 
 import binascii
+import io
 import struct
 import zlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 HIGHEST = (1 << 50) - 1  # 13 days; longer times are counted as this
 
@@ -13,7 +14,12 @@ _COOKIE, _COMPRESSED_COOKIE = 0x1C849313, 0x1C849314
 _WORD_SIZE_BITS = 0xF0  # a part of the cookie in which writers differ
 _ENVELOPE = struct.Struct(">II")
 _HEADER = struct.Struct(">IIiiqqd")
-_PRECISION_BITS = {2: 8, 3: 11}  # by significant digits
+_OTHER_COOKIES = {  # by their first three bytes
+    _COOKIE >> 8: "is in an earlier version of HdrHistogram's encoding",
+    0x0C7212: "is a DoubleHistogram",
+}
+_PRECISION_BITS = {2: 8, 3: 11, 4: 15}  # by significant digits
+_MOST_DIGITS = max(_PRECISION_BITS)  # with five, one histogram could have 4 million buckets
 _LONGEST_VARINT = 8  # enough for counts below 2**55
 
 
@@ -112,15 +118,16 @@ class Histogram:
     @classmethod
     def decode(cls, text: str, digits: int = 3) -> "Histogram":
         """Read encoded counts, or raise ValueError. The minimum, maximum and sum are estimated from them."""
-        histogram = cls(digits)
-        bucket, buckets = 0, bucket_count(digits)
-        for number in _unpack(inflate(text, digits)):
+        payload, found_digits = inflate(text, digits)
+        histogram = cls(found_digits)
+        bucket, buckets = 0, bucket_count(found_digits)
+        for number in _unpack(payload):
             if number > 0:
                 if bucket >= buckets:
                     raise ValueError("the histogram holds a time of more than 13 days")
                 histogram.counts[bucket] = number
             bucket += -number if number < 0 else 1
-        return histogram.estimated()
+        return histogram._coarsened(digits).estimated()
 
     def estimated(self) -> "Histogram":
         """Set the minimum, maximum and sum from the counts."""
@@ -128,6 +135,18 @@ class Histogram:
             self.min, self.max = self.bounds(min(counts))[0], self.bounds(max(counts))[1]
             self.sum = sum(sum(self.bounds(bucket)) // 2 * count for bucket, count in counts.items())
         return self
+
+    def _coarsened(self, digits: int) -> "Histogram":
+        """The counts with as many digits or fewer. Each bucket lies within one of the wider ones."""
+        if digits == self.digits:
+            return self
+        coarse = Histogram(digits)
+        for bucket, count in self.counts.items():
+            value = self.bounds(bucket)[0]
+            shift = max(value.bit_length() - coarse._bits, 0)
+            wider = (shift << coarse._half) + (value >> shift)
+            coarse.counts[wider] = coarse.counts.get(wider, 0) + count
+        return coarse
 
     def _runs(self) -> Iterator[int]:
         """The counts in order, with a negative number for each run of empty buckets."""
@@ -144,24 +163,55 @@ def bucket_count(digits: int) -> int:
     return (HIGHEST.bit_length() - bits + 2) << (bits - 1)
 
 
-def inflate(text: str, digits: int) -> bytes:
-    """The encoded counts, without their envelope and header."""
-    limit = bucket_count(digits) * _LONGEST_VARINT
+def inflate(text: str, digits: int) -> tuple[bytes, int]:
+    """The encoded counts without envelope and header, and their own digits, which are at least these."""
     try:
-        raw = binascii.a2b_base64(text, strict_mode=True)
-        outer, _ = _ENVELOPE.unpack_from(raw)
-        inflater = zlib.decompressobj()
-        data = inflater.decompress(raw[_ENVELOPE.size :], _HEADER.size + limit)
-        inner, length, offset, found_digits, lowest, _, _ = _HEADER.unpack_from(data)
-    except (ValueError, struct.error, zlib.error):
-        raise ValueError("the histogram is not in HdrHistogram's compressed encoding") from None
-    if (outer ^ _COMPRESSED_COOKIE | inner ^ _COOKIE) & ~_WORD_SIZE_BITS:
-        raise ValueError("the histogram is not in version 2 of HdrHistogram's encoding")
-    if not inflater.eof or length != len(data) - _HEADER.size:
-        raise ValueError("the histogram is cut off or too large")
-    if (found_digits, lowest, offset) != (digits, 1, 0):
-        raise ValueError(f"the histogram must have {digits} significant digits and a lowest value of 1")
-    return data[_HEADER.size :]
+        raw = binascii.a2b_base64("".join(text.split()), strict_mode=True)
+    except ValueError:
+        raise ValueError("the histogram is not in HdrHistogram's encoding: it is not base64") from None
+    try:
+        read = _reader(raw)
+        # Counts are in order whatever the header's offset, and no bucket depends on its highest value.
+        cookie, length, _, found_digits, lowest, _, _ = _HEADER.unpack(read(_HEADER.size))
+        _check_cookie(cookie, _COOKIE)
+        _check_precision(found_digits, lowest, digits)
+        if length > (limit := bucket_count(digits) * _LONGEST_VARINT):
+            raise ValueError(f"the histogram is too large: its counts take more than {limit:,} bytes")
+        # One byte more makes zlib go on to its checksum. Some writers have none, or pad the counts.
+        payload = read(length + 1)[:length]
+    except struct.error:
+        raise ValueError("the histogram is cut off") from None
+    except zlib.error:
+        raise ValueError("the histogram's compressed data is damaged, or is not zlib's") from None
+    if len(payload) < length:
+        raise ValueError("the histogram is cut off")
+    return payload, found_digits
+
+
+def _reader(raw: bytes) -> Callable[[int], bytes]:
+    """Gives the next bytes of the header and the counts, and inflates no more than it is asked for."""
+    cookie = int.from_bytes(raw[:4])
+    if not (cookie ^ _COOKIE) & ~_WORD_SIZE_BITS:
+        return io.BytesIO(raw).read
+    _check_cookie(cookie, _COMPRESSED_COOKIE)
+    inflater, unread = zlib.decompressobj(), [raw[_ENVELOPE.size :]]
+    return lambda size: inflater.decompress(unread.pop() if unread else inflater.unconsumed_tail, size)
+
+
+def _check_cookie(found: int, expected: int) -> None:
+    if (found ^ expected) & ~_WORD_SIZE_BITS:
+        what = _OTHER_COOKIES.get(found >> 8, "is not in HdrHistogram's encoding")
+        raise ValueError(f"the histogram {what}: send one of whole nanoseconds, in version 2 of the encoding")
+
+
+def _check_precision(found_digits: int, lowest: int, digits: int) -> None:
+    """Wider buckets would give percentiles that are less exact than they claim to be."""
+    if not digits <= found_digits <= _MOST_DIGITS:
+        raise ValueError(
+            f"the histogram has {found_digits} significant digits: give it from {digits} to {_MOST_DIGITS}"
+        )
+    if lowest != 1:
+        raise ValueError(f"the histogram has a lowest discernible value of {lowest}: set that to 1")
 
 
 def _pack(numbers: Iterable[int]) -> bytes:

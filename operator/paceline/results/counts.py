@@ -1,5 +1,6 @@
 """Adding up encoded histograms without a Python step for each bucket: a large round has tens of millions."""
 
+import contextlib
 import re
 import sys
 from array import array
@@ -45,12 +46,12 @@ class Counts(NamedTuple):
     @classmethod
     def decode(cls, text: str, digits: int) -> "Counts":
         """It accepts and refuses what `Histogram.decode` does."""
-        payload = inflate(text, digits)
-        try:
-            first, lanes = _as_lanes(payload, bucket_count(digits))
-            return cls(first, lanes, {}, len(payload))
-        except (ValueError, OverflowError):
-            counts = Histogram.decode(text, digits).counts
+        payload, found_digits = inflate(text, digits)
+        if found_digits == digits:
+            with contextlib.suppress(ValueError, OverflowError):
+                first, lanes = _as_lanes(payload, bucket_count(digits))
+                return cls(first, lanes, {}, len(payload))
+        counts = Histogram.decode(text, digits).counts
         large = {bucket: count for bucket, count in counts.items() if 2 * count > sys.maxunicode}
         row = "".join(chr(0 if at in large else 2 * counts.get(at, 0)) for at in range(_end(counts)))
         return cls(0, _integer(row), large, len(payload) + len(row) + _LARGE_COST * len(large))
