@@ -1,6 +1,5 @@
 """From what users wrote to what a task runs: references bound, for commands and for systems."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from paceline.engine.decision import Mount, Program, Server, TaskSpec, home_path
 from paceline.engine.draft import Failure
 from paceline.engine.task import Task
 from paceline.engine.tasks import Tasks
+from paceline.engine.variables import variables_for
 
 _STEP_FIELDS = (
     "resources", "image_pull_secrets", "node_selector", "affinity", "tolerations",
@@ -71,11 +71,15 @@ def command_program(command: list[str] | None, values: Json, files: Mapping[str,
 
 def command_env(values: Json) -> dict[str, Text]:
     """The places in a task's context as variables: $(systems.db.host) is PACELINE_SYSTEMS_DB_HOST."""
-    return {
-        "PACELINE_" + re.sub(r"\W", "_", name).upper(): bind_text(f"$({name})", lookup_in(values))
+    places = [
+        name
         for name, value in values.items()
         if not name.startswith(("parameters.", "workerParameters.", "worker.index"))
         and not isinstance(value, dict)
+    ]
+    return {
+        variable: bind_text(f"$({name})", lookup_in(values))
+        for variable, name in variables_for(places).items()
     } | {"PACELINE_CONTEXT_FILE": home_path("work/context.json")}
 
 

@@ -11,6 +11,7 @@ from paceline.cli.manifests.project import Project, Target
 from paceline.engine.benchmark.plan import check_fit
 from paceline.engine.draft import Failure
 from paceline.engine.recipes import gather, resolve
+from paceline.engine.variables import command_places, generator_places, shared_variables
 
 
 def cache_problems(
@@ -32,6 +33,8 @@ def cache_problems(
                 yield absent
             else:
                 project.warnings.append(f"{document.locate(absent)} A run waits until the cluster has it.")
+    places = command_places(spec, caches) if isinstance(spec, BenchmarkSpec) else generator_places(spec)
+    project.warnings += [document.locate(Problem(("spec",), each)) for each in shared_variables(places)]
     try:
         if isinstance(spec, BenchmarkSpec):
             check_fit(spec, gather(names, caches.__getitem__))

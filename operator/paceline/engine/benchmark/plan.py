@@ -13,6 +13,7 @@ from paceline.engine.draft import Failure
 from paceline.engine.naming import digest
 from paceline.engine.recipes import Recipes, check_request, dump_recipes, gather, read_live_recipe
 from paceline.engine.sources import all_files
+from paceline.engine.variables import command_places, generator_places, shared_variables
 from paceline.engine.world import ReadFiles, World
 
 
@@ -34,6 +35,9 @@ def freeze(run: Run) -> bool:
         check_fit(spec, recipes)
     except Invalid as error:
         raise Failure("InvalidSpec", str(error)) from None
+    for places in (command_places(spec, recipes), *map(generator_places, recipes.values())):
+        for warning in shared_variables(places):
+            run.draft.announce("AmbiguousVariable", warning, warning=True)
     files = {records.PLAN: json.dumps(records.Plan(spec=spec).dump()), records.RECIPES: dump_recipes(recipes)}
     run.draft.store(run.name("plan"), run.kept_scope, files)
     return False
