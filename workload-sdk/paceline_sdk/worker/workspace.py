@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from paceline_sdk.encoded_files import contents
 from paceline_sdk.errors import TaskError
 
 
@@ -12,14 +13,15 @@ def write_files(workdir: Path, files: Mapping[str, str]) -> None:
     """Write the files, and make their folder the working directory and the head of the import path."""
     root = workdir / "files"
     root.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
+    for name in files:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise TaskError("InvalidModule", f"the file name {name!r:.200} must be relative, without '..'")
         try:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(text.encode())
-            if text.startswith("#!"):
-                (root / name).chmod(0o755)
+            for path, content in contents(name, files):
+                (root / path).write_bytes(content)
+                if content.startswith(b"#!"):
+                    (root / path).chmod(0o755)
         except (OSError, ValueError) as error:
             raise TaskError("InvalidModule", f"the file {name!r:.200} cannot be written: {error}") from None
     os.chdir(root)

@@ -1,6 +1,5 @@
 """Filling a manifest's `files` from its folder, so that a first run needs no image."""
 
-import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from paceline.api.fields import Place
 from paceline.api.problems import Problem
 from paceline.api.rates import files_named, modules_named
 from paceline.cli.manifests import packing
+from paceline_sdk.encoded_files import ENCODED
 
 _HTTP = "paceline_sdk.http"
 
@@ -28,7 +28,7 @@ class Bundle:
         for position, round_ in enumerate(spec.rounds):
             place, image = ("spec", "rounds", position), spec.image_of(round_)
             if round_.workload is None:
-                yield from self._add_scripts((*place, "command"), round_.command)
+                yield from self._add_named((*place, "command"), round_.command, identifying=False)
                 continue
             named: list[tuple[Place, str]] = [((*place, "workload", "module"), round_.workload.module)]
             named += [((*place, "rateControl"), module) for module in modules_named(round_.rate_control)]
@@ -46,15 +46,26 @@ class Bundle:
         if generator.module:
             place = ("spec", "generator", "module")
             yield from self._add_module(place, generator.module, generator.image, generator.requirements)
-        yield from self._add_scripts(("spec", "generator", "command"), generator.command)
+        yield from self._add_named(("spec", "generator", "command"), generator.command, identifying=True)
 
-    def _add_scripts(self, place: Place, command: list[str] | None) -> Iterator[Problem]:
-        """Files of the folder that a command names. They identify a generator's data, as a module does."""
-        for argument in command or ():
-            path = (argument.partition("=")[2] if argument.startswith("-") else argument).removeprefix("./")
+    def _add_named(self, place: Place, command: list[str] | None, *, identifying: bool) -> Iterator[Problem]:
+        """Files of the folder that a command names. Scripts are normalized, and data stays as it is.
+
+        A generator's text files are `identifying`, and normalized too, so that every checkout has one key.
+        """
+        paths = [
+            (each.partition("=")[2] if each.startswith("-") else each).removeprefix("./")
+            for each in command or ()
+        ]
+        # NAME.base64 comes before NAME, which may need that name to travel under.
+        for path in sorted(filter(self._is_neighbour, paths), key=lambda path: not path.endswith(ENCODED)):
+            if path in self.files:
+                continue
             try:
-                if self._is_neighbour(path) and path not in self.files:
+                if path == paths[0] or packing.is_source(path, self.folder, any_text=identifying):
                     packing.pack_file(path, self.folder, self.files)
+                elif path + ENCODED in paths or path + ENCODED not in self.files:
+                    packing.pack_data(path, self.folder, self.files)
             except packing.PackingError as error:
                 yield Problem(place, str(error))
 
@@ -83,15 +94,8 @@ class Bundle:
                 yield Problem(place, error_text)
 
     def _add_data(self, place: Place, path: str) -> Iterator[Problem]:
-        given = path in self.files or f"{path}.base64" in self.files
         try:
-            if given or not self._is_neighbour(path):
-                return
-            content = packing.read_bounded(self.folder / path)
+            if path not in self.files and path + ENCODED not in self.files and self._is_neighbour(path):
+                packing.pack_data(path, self.folder, self.files)
         except packing.PackingError as error:
             yield Problem(place, str(error))
-            return
-        if content.isascii() and content.decode().translate({9: "", 10: "", 13: ""}).isprintable():
-            self.files[path] = content.decode()
-        else:
-            self.files[f"{path}.base64"] = base64.b64encode(content).decode()

@@ -29,16 +29,17 @@ class _Envelope(Model):
     status: Json | None = None
 
 
-class _ConfigMap(Model):
+class ConfigMap(Model):
     model_config = ConfigDict(extra="allow")
     metadata: _Metadata
     data: dict[str, str] = {}
+    binary_data: dict[str, str] = {}
 
 
 class Envelopes:
     def __init__(self, project: Project, target: Target) -> None:
-        self.config_maps: dict[str, dict[str, str]] = {}
-        """The data of those among the documents, by name."""
+        self.config_maps: dict[str, ConfigMap] = {}
+        """Those among the documents, by name."""
         self._project = project
         self._target = target
         self._seen: dict[tuple[str, str], Document] = {}
@@ -46,7 +47,7 @@ class Envelopes:
     def check(self, document: Document) -> Iterator[Problem]:
         version, kind = document.body.get("apiVersion"), document.kind
         if kind == "ConfigMap":
-            self.config_maps[document.name] = validate(_ConfigMap, document.body).data
+            self.config_maps[document.name] = validate(ConfigMap, document.body)
         elif "test" in document.body and "kind" not in document.body:
             yield Problem((), "this looks like a Caliper file: `paceline import caliper` converts it")
         elif kind in KINDS or str(version).startswith(GROUP) or not (version and "kind" in document.body):

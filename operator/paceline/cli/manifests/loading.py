@@ -17,6 +17,7 @@ from paceline.cli.manifests.envelopes import KINDS, Envelopes
 from paceline.cli.manifests.overrides import apply_setting
 from paceline.cli.manifests.project import Project, Target
 from paceline.local import preflight
+from paceline_sdk.encoded_files import ENCODED
 
 _FOR_A_CLUSTER = ("cluster", "render")
 
@@ -98,13 +99,20 @@ class _Loader:
     ) -> Iterator[Problem]:
         """`holder` is the part of the manifest that has `files` and `filesFrom`."""
         files, source = dict(holder.get("files") or {}), holder.get("filesFrom")
+        if document.kind == "DataCache" and source in self.envelopes.config_maps:
+            self.project.warnings += [
+                f"a generator does not get binaryData: put {name} in the data of {source}, as {name}{ENCODED}"
+                for name in self.envelopes.config_maps[source].binary_data
+            ]
         if source and self._target != "local":
             return
         if source and source not in self.envelopes.config_maps:
             self.project.warnings.append(
                 f"no file holds the ConfigMap {source}: modules come from the folder"
             )
-        files = self.envelopes.config_maps.get(holder.pop("filesFrom", ""), {}) | files
+        if config_map := self.envelopes.config_maps.get(holder.pop("filesFrom", "")):
+            binary = {} if document.kind == "DataCache" else config_map.binary_data
+            files = {name + ENCODED: text for name, text in binary.items()} | config_map.data | files
         yield from add(
             Bundle(document.folder, files, self._target != "local", self._target not in _FOR_A_CLUSTER)
         )

@@ -1,7 +1,9 @@
-"""Reading a module and the neighbours that it imports, and nothing else, into `files`."""
+"""Reading into `files` a module with the neighbours that it imports, or a data file as it is."""
 
 import ast
+import base64
 import codecs
+import contextlib
 import importlib.util
 import io
 import re
@@ -11,6 +13,10 @@ from pathlib import Path
 
 from paceline.api import limits
 from paceline.api.fields import suggestion
+from paceline_sdk.encoded_files import ENCODED
+
+# Without `#!` these are scripts all the same, and a shell cannot read one that has CRLF.
+_SCRIPTS = (".py", ".sh", ".bash")
 
 
 class PackingError(Exception):
@@ -36,6 +42,31 @@ def pack_file(path: str, folder: Path, files: dict[str, str]) -> None:
             files[path] = _source(folder / path)
             imports = _imports(path, files[path]) if path.endswith(".py") else ()
             paths += [found for name in imports for found in _paths(name, folder)]
+
+
+def pack_data(path: str, folder: Path, files: dict[str, str]) -> None:
+    """Byte for byte: as text if it is UTF-8, and otherwise as base64, which the worker decodes."""
+    content = read_bounded(folder / path)
+    with contextlib.suppress(UnicodeDecodeError):
+        if b"\0" not in content:  # JSON would take six bytes for each
+            files[path] = content.decode()
+            return
+    text = base64.b64encode(content).decode()
+    if len(text) > limits.FILE_BYTES:
+        limit = limits.FILE_BYTES * 3 // 4
+        raise PackingError(f"{path} is not text, and is over the limit of {limit} bytes: put it in an image")
+    if "".join(files.setdefault(path + ENCODED, text).split()) != text:
+        raise PackingError(f"{path} would travel as {path}{ENCODED}, which is another file: rename one")
+
+
+def is_source(path: str, folder: Path, *, any_text: bool) -> bool:
+    """Whether it is a script or, with `any_text`, text in any encoding that `pack_file` reads."""
+    if path.endswith(_SCRIPTS):
+        return True
+    try:
+        return _source(folder / path).startswith("" if any_text else "#!")
+    except PackingError:
+        return False
 
 
 def syntax_error(path: str, source: str) -> str | None:
