@@ -62,6 +62,8 @@ class Result(Stored):
     started_at: Instant | None = None
     finished_at: Instant | None = None
     origin: Origin | None = None
+    masked: bool = False
+    """Whether its passwords and tokens were masked before it was stored. Reports mask them either way."""
 
     def text(self, indent: int | None = None) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=indent)

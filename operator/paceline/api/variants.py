@@ -11,6 +11,8 @@ from paceline.api.base import Json
 from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.crds import structural_schema
 from paceline.api.fields import Place, suggestion
+from paceline.api.masked_json import Masker, told_apart
+from paceline.api.masking import MASK, masked_text
 from paceline.api.problems import Invalid, Problem
 from paceline.api.references import as_text
 from paceline.api.suite import SuiteSpec, label_of
@@ -32,22 +34,56 @@ class Variant:
             return "".join(self.labels.values())
         return ", ".join(f"{axis}={label}" for axis, label in self.labels.items()) or "default"
 
+    @property
+    def shown(self) -> Json:
+        """By axis: its scalar, or the label that stands for a mapping or a secret."""
+        return {
+            axis: value
+            if not isinstance(value, dict) and label_of(value, 0) == self.labels[axis]
+            else self.labels[axis]
+            for axis, value in self.values.items()
+        }
+
     def at(self, axis: str, setting: float) -> "Variant":
         """With a search's setting as one more axis."""
         value = int(setting) if float(setting).is_integer() else setting
         return replace(self, labels=self.labels | {axis: str(value)}, values=self.values | {axis: value})
 
 
-def variants_of(suite: SuiteSpec) -> list[Variant]:
+def variants_of(suite: SuiteSpec, *, masked: bool = True) -> list[Variant]:
     """Axes go by name, since the API server keeps no other order."""
-    axes = sorted(suite.matrix)
+    axes, masker = sorted(suite.matrix), Masker()
+    # The template shows which axes stand in a secret's place.
+    masker.data(suite.template.spec | {"files": None})
+    labels = {
+        axis: masked_labels(axis, values, masker) if masked else _labels(values)
+        for axis, values in suite.matrix.items()
+    }
     return [
         Variant(
-            {axis: label_of(value, position) for axis, (position, value) in zip(axes, chosen, strict=True)},
+            {axis: labels[axis][position] for axis, (position, _) in zip(axes, chosen, strict=True)},
             {axis: value for axis, (_, value) in zip(axes, chosen, strict=True)},
         )
         for chosen in itertools.product(*(enumerate(suite.matrix[axis]) for axis in axes))
     ]
+
+
+def masked_labels(axis: str, values: list[Any], masker: Masker) -> list[str]:
+    """A mapping's name is chosen to be shown, whatever its axis is called."""
+    written = _labels(values)
+    shown = [
+        masked_text(label)
+        if isinstance(value, dict)
+        else label
+        if label.startswith(MASK)
+        else masker.data(label, axis, f"matrix.{axis}")
+        for label, value in zip(written, values, strict=True)
+    ]
+    return told_apart(written, shown)
+
+
+def _labels(values: list[Any]) -> list[str]:
+    return [label_of(value, position) for position, value in enumerate(values)]
 
 
 def expand(template: Json, variant: Variant) -> Json:

@@ -6,10 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from paceline.api.masking import masked_text
 from paceline.api.problems import Invalid, Problem
 from paceline.api.status import Outcome, Status
 from paceline.engine.decision import Action, Announce, Decision, Delete, Orders, WriteRecord
 from paceline.engine.world import Files, ReadRecord, Refresh, World
+from paceline.results.masking import masked_messages
 
 _MESSAGE_LENGTH = 4000
 _RESEND_TIME = 30.0
@@ -18,6 +20,7 @@ RETRY = 2.0
 
 class Failure(Exception):
     def __init__(self, reason: str, message: str) -> None:
+        message = masked_text(message)  # before the cut, which could part a secret from its name
         if len(message) > _MESSAGE_LENGTH:
             message = f"{message[: _MESSAGE_LENGTH // 2]}\n[...]\n{message[-_MESSAGE_LENGTH // 2 :]}"
         super().__init__(message)
@@ -47,7 +50,7 @@ class Draft:
         self._wake_at: float | None = None
 
     def announce(self, reason: str, message: str, *, warning: bool = False) -> None:
-        self.actions.append(Announce(reason, message, warning))
+        self.actions.append(Announce(reason, masked_text(message), warning))
 
     def wake_in(self, seconds: float) -> None:
         instant = self.world.now + seconds
@@ -103,11 +106,12 @@ class Draft:
         """A change in progress alone is written at a fixed pace, however many workers report."""
         stored = self.world.resource.status
         # Through the model, since an older CRD drops fields, which would otherwise be written for ever.
-        old, new = type(status).model_validate(stored).dump(), status.dump()
+        old = type(status).model_validate(stored).dump()
+        new = masked_messages(status.dump(), old)
         due = (status.updated_at or 0) + self.world.platform.progress_interval
         if new != old and (_steady(new) != _steady(old) or self.passed(due)):
             status.updated_at = self.world.now
-            stored = status.dump()
+            stored = masked_messages(status.dump(), old)
         return Decision(stored, tuple(self.actions), self.orders, self._wake_at)
 
 

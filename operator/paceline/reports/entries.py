@@ -5,6 +5,8 @@ from typing import TextIO
 from rich.filesize import decimal
 
 from paceline.api.base import Json
+from paceline.api.masked_json import masked_data
+from paceline.api.masking import masked_text
 from paceline.api.status import Entry
 from paceline.reports.manifests import facts_of, show_json
 from paceline.reports.tables import console_for, line, print_table
@@ -28,6 +30,8 @@ def entry_json(cache: str, entry: Entry) -> Json:
     return {
         "cache": cache,
         **entry.model_dump(mode="json", include=_SHOWN),
+        "parameters": masked_data(entry.parameters),
+        "message": entry.message and masked_text(entry.message),
         "identifying": [name for name in entry.parameters if f"parameters.{name}" in entry.identity],
         "strategy": entry.source.strategy if entry.source and not entry.shared else None,
         "rejectedStrategies": entry.rejected,

@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from paceline.api.base import Json
+from paceline.api.benchmark import BenchmarkSpec
+from paceline.api.defaults import with_defaults
+from paceline.api.masked_json import Masker
 from paceline.api.records import RunResult
+from paceline.results.masking import for_people, masked_plan
 
 Kind = Literal["plan", "data", "trust"]
 
@@ -48,11 +52,13 @@ def _in_plan(base: RunResult, new: RunResult) -> Iterator[str]:
 
 
 def plan_changes(old: Json, new: Json) -> Iterator[str]:
+    """Both are masked, since either may have been stored so. A changed password is therefore not told."""
     return _changes("", _essence(old), _essence(new))
 
 
 def _essence(plan: Json) -> Json:
     """Without what cannot change a figure. What parametersFrom brings is compared as data."""
+    plan = masked_plan(with_defaults(BenchmarkSpec, plan), Masker())
     essence = {name: value for name, value in plan.items() if name != "parametersFrom"}
     if rounds := _by_name(plan.get("rounds")):
         essence["rounds"] = [{**round_, "description": None} for round_ in rounds.values()]
@@ -60,6 +66,8 @@ def _essence(plan: Json) -> Json:
 
 
 def _in_data(base: RunResult, new: RunResult) -> Iterator[str]:
+    exact = [result.worker_parameters or {} for result in (base, new)]
+    base, new = for_people(base), for_people(new)
     before, after = ({cache.name: cache for cache in result.caches} for result in (base, new))
     for name in before | after:
         if name not in before or name not in after:
@@ -72,9 +80,22 @@ def _in_data(base: RunResult, new: RunResult) -> Iterator[str]:
             yield f"cache {name}: the same key, but filled at another time"
         for part in ("parameters", "images") if old and current else ():
             yield from _changes(f"cache {name}: {part}", old.get(part), current.get(part))
-    yield from _changes("workerParameters", base.worker_parameters or {}, new.worker_parameters or {})
+    shown = [result.worker_parameters or {} for result in (base, new)]
+    yield from _in_parameters("workerParameters", exact, shown)
     if base.seed != new.seed:
         yield f"seed: {base.seed} → {new.seed} (--replay {base.name}/{base.run} repeats the base's)"
+
+
+def _in_parameters(path: str, exact: list[Any], shown: list[Any]) -> Iterator[str]:
+    """Each list has the base's value and the new one. A secret is said to have changed, but not how."""
+    if exact == shown:
+        yield from _changes(path, *exact)
+    elif all(isinstance(each, dict) for each in exact) and [*map(list, exact)] == [*map(list, shown)]:
+        for key in exact[0] | exact[1]:
+            below = ([each.get(key, _ABSENT) for each in pair] for pair in (exact, shown))
+            yield from _in_parameters(f"{path}.{key}", *below)
+    elif exact[0] != exact[1]:
+        yield f"{path}: {'added' if exact[0] is _ABSENT else 'removed' if exact[1] is _ABSENT else 'changed'}"
 
 
 def _in_origin(base: RunResult, new: RunResult) -> Iterator[str]:

@@ -44,6 +44,7 @@ def report(reference: str, output: str | None, out: str | None, where: "Where") 
     from paceline.cli.lookup import load_results, without_suites
     from paceline.cli.report_files import choose
     from paceline.reports.formats import RESULT_FORMATS, SUITE_FORMATS
+    from paceline.results.masking import for_people, masked
 
     destination = choose(RESULT_FORMATS, output, out, "html", [reference])
     result, *others = load_results([reference], where)
@@ -51,6 +52,7 @@ def report(reference: str, output: str | None, out: str | None, where: "Where") 
         raise Stop(
             exits.BAD_INPUT, f"{reference} holds {len(others) + 1} results: name one, as in NAME/NUMBER"
         )
+    result = masked(result) if destination.format == "json" else for_people(result)
     stem = f"{result.name}-{result.run}"
     if isinstance(result, SuiteResult) and destination.format in SUITE_FORMATS:
         destination.write(stem, partial(SUITE_FORMATS[destination.format], result))
@@ -90,11 +92,12 @@ def compare(
     from paceline.reports import side_by_side
     from paceline.reports.formats import COMPARISON_FORMATS
     from paceline.results import comparison, gates
+    from paceline.results.masking import masked
 
     if not 2 <= len(references) <= _MOST_COMPARED:
         raise Stop(exits.BAD_INPUT, f"give 2 to {_MOST_COMPARED} runs, as in: paceline compare NAME/1 NAME/2")
     destination = choose(COMPARISON_FORMATS, output, out, "table", references)
-    results = without_suites(load_results(references, where), where, "compare")
+    results = [masked(each) for each in without_suites(load_results(references, where), where, "compare")]
     if len(results) != len(references):
         raise Stop(exits.BAD_INPUT, "a file holds several results: name one, as in NAME/NUMBER")
     try:

@@ -6,6 +6,7 @@ from typing import Any
 
 from paceline.api import records
 from paceline.api.figures import RoundResult
+from paceline.api.masked_json import Masker
 from paceline.api.status import Outcome
 from paceline.engine.benchmark.caches import manifest_record
 from paceline.engine.benchmark.figures import (
@@ -16,6 +17,7 @@ from paceline.engine.benchmark.figures import (
     stored_figures,
     stored_text,
 )
+from paceline.engine.benchmark.masking import masker_for
 from paceline.engine.benchmark.plan import outline
 from paceline.engine.benchmark.rounds import close_round, lost_a_system
 from paceline.engine.benchmark.run import Run
@@ -23,6 +25,7 @@ from paceline.engine.decision import Orders
 from paceline.engine.demands import MANIFEST
 from paceline.engine.draft import Failure
 from paceline.engine.world import ReadRecord
+from paceline.results.masking import masked
 from paceline.results.measurement import MalformedMeasurement
 from paceline.results.partial import mark_system_lost
 from paceline.results.wording import with_warnings
@@ -56,8 +59,10 @@ def wind_down(run: Run, outcome: Outcome) -> None:
         if status.phase == "Running" and not _keep_partial_figures(run):
             return
     run.tasks.release()
+    masker = masker_for(run, slice(None))
+    outcome = outcome.model_copy(update={"message": masker.prose(outcome.message)})
     # Logs come after the result, since they wait for the workers to leave.
-    final = run.keep_result(outcome, lambda: _result(run, outcome))
+    final = run.keep_result(outcome, lambda: _result(run, outcome, masker))
     if final and run.tasks.logged():
         if final.reason in ("Passed", "ThresholdFailed"):
             status.clean = [demand.id for demand in status.demands]
@@ -95,10 +100,11 @@ def _keep_partial_figures(run: Run) -> bool:
     return False
 
 
-def _result(run: Run, outcome: Outcome) -> str:
+def _result(run: Run, outcome: Outcome, masker: Masker) -> str:
     status = run.status
     result = records.RunResult(
         **run.result_heading(outcome),
+        masked=True,
         plan=outline(run.spec) if _stored(run, run.name("plan"), records.PLAN) else None,
         parameters_record=status.parameters_record,
         seed=_stored(run, run.name("parameters"), records.SEED),
@@ -108,7 +114,7 @@ def _result(run: Run, outcome: Outcome) -> str:
         manifest = _stored(run, manifest_record(run, use.name), MANIFEST)
         result.caches.append(records.CacheResult.model_validate({**use.model_dump(), "manifest": manifest}))
     pieces = [
-        json.dumps(result.model_dump(mode="json", exclude={"rounds"})).removesuffix("}"),
+        json.dumps(masked(result, masker).model_dump(mode="json", exclude={"rounds"})).removesuffix("}"),
         ', "rounds": [',
     ]
     for index, summary in enumerate(status.rounds):

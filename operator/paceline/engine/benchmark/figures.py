@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from paceline.api.base import Json
 from paceline.api.figures import RoundResult
 from paceline.api.report import OUTPUT_BYTES
+from paceline.engine.benchmark.masking import masker_for
 from paceline.engine.benchmark.monitoring import monitors_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.draft import Failure
 from paceline.engine.usage import ReadUsage
 from paceline.engine.verbatim import Verbatim
 from paceline.results.abridging import abridged
+from paceline.results.masking import masked_figures
 from paceline.results.merge import merge_round
 from paceline.results.monitors import add_monitors, unanswered, without_monitors
 from paceline.results.usage import system_figures
@@ -106,9 +108,11 @@ def _store_figures(run: Run, index: int, result: RoundResult, reported: Json | N
         if reported is None:
             reported = unanswered(monitors, "the run ended before Prometheus was asked")
         add_monitors(result, run.spec.rounds[index], monitors, reported)
+    # Later rounds get the outputs as they were published.
+    shown = masked_figures(result, masker_for(run, slice(index, index + 1)))
     files = {
-        _WHOLE: as_in_result(result),
-        SUMMARY: json.dumps(abridged(result.summary(), len(run.spec.rounds)).dump()),
+        _WHOLE: as_in_result(shown),
+        SUMMARY: json.dumps(abridged(shown.summary(), len(run.spec.rounds)).dump()),
         _OUTPUTS: json.dumps(result.outputs, ensure_ascii=False, separators=(",", ":")),
     }
     run.draft.store(run.round_record(index), run.work_scope, files)

@@ -4,11 +4,13 @@ import contextlib
 
 from paceline.api.standings import Standing, Step, StepResult, SuiteResult, TrendPoint, VariantResult
 from paceline.api.status import Outcome
+from paceline.api.variants import variants_of
 from paceline.engine.draft import Failure
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.suite.steps import follow
 from paceline.engine.world import ReadBenchmarks, Resource
 from paceline.results.leaderboards import lead_in_words, regression_in_words
+from paceline.results.masking import masked
 from paceline.results.ranking import MISSES
 from paceline.results.trend import mark_regressions, medians_of, remembered
 from paceline.results.wording import with_warnings
@@ -18,6 +20,7 @@ _NAMED = 5
 
 def verdict(run: SuiteRun) -> Outcome:
     """For a run whose trials have all finished. It is made once, in the pass that starts the ending."""
+    _adopt_masked_names(run)
     status, measure, allowed = run.status, run.status.measure, run.spec.allowed_regression
     board = status.leaderboard
     if measure:
@@ -47,6 +50,18 @@ def verdict(run: SuiteRun) -> Outcome:
     return Outcome(phase="Failed", reason=reason, message="; ".join(causes[:_NAMED]) + more)
 
 
+def _adopt_masked_names(run: SuiteRun) -> None:
+    """Release 0.1.0 stored variants' names with their secrets. Renamed, each keeps its baseline."""
+    pairs = zip(variants_of(run.spec, masked=False), run.variants, strict=True)
+    names, status = {old.name: new.name for old, new in pairs}, run.status
+    for standing in status.leaderboard:
+        standing.name = names.get(standing.name, standing.name)
+    for point in status.trend:
+        point.medians = {names.get(name, name): median for name, median in point.medians.items()}
+        point.regressed = [names.get(name, name) for name in point.regressed]
+    status.leader = status.leader and names.get(status.leader, status.leader)
+
+
 def _cause(standing: Standing) -> str:
     return f"{standing.name}: {standing.reason}: {standing.message}"
 
@@ -62,15 +77,18 @@ def wind_down(run: SuiteRun, outcome: Outcome) -> None:
             step.outcome = "Cancelled"
     if run.active or not run.tasks.logged():
         return
-    if final := run.keep_result(outcome, lambda: _result(run, outcome).text()):
+    if final := run.keep_result(outcome, lambda: masked(_result(run, outcome)).text()):
         status.holds = []
         run.end(final, f"Benchmarks run: {sum(step.uid is not None for step in status.steps)}")
 
 
 def _result(run: SuiteRun, outcome: Outcome) -> SuiteResult:
     status, world = run.status, run.world
+    with contextlib.suppress(Failure):  # there is no plan
+        _adopt_masked_names(run)
     result = SuiteResult(
         **run.result_heading(outcome),
+        masked=True,
         measure=status.measure,
         leader=status.leader,
         clear_lead=status.clear_lead,
@@ -78,13 +96,7 @@ def _result(run: SuiteRun, outcome: Outcome) -> SuiteResult:
     )
     with contextlib.suppress(Failure):  # there is no plan
         result.repetitions, result.max_regression = run.spec.repetitions, run.spec.allowed_regression
-        values = {
-            variant.name: {
-                axis: variant.labels[axis] if isinstance(value, dict) else value
-                for axis, value in variant.values.items()
-            }
-            for variant in run.variants
-        }
+        values = {variant.name: variant.shown for variant in run.variants}
         result.variants = [
             VariantResult(**dict(each), values=values[each.name]) for each in status.leaderboard
         ]

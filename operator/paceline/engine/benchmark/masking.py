@@ -1,0 +1,19 @@
+"""Knowing a run's secrets, so that messages which repeat one can be masked before they are stored."""
+
+import contextlib
+
+from paceline.api.masked_json import Masker
+from paceline.engine.benchmark.run import Run
+from paceline.engine.draft import Failure
+
+
+def masker_for(run: Run, rounds: slice) -> Masker:
+    """It has seen these rounds, what surrounds them, and the shared parameters."""
+    masker = Masker()
+    with contextlib.suppress(Failure):  # a run may end without a plan, or before it has parameters
+        spec = run.spec
+        parts = (spec.workers, *spec.caches, *spec.systems, *spec.rounds[rounds])
+        masker.data([each.dump() for each in parts])
+        prepared = run.status.parameters_record
+        masker.data(run.parameters if prepared else spec.worker_parameters, path="workerParameters")
+    return masker
