@@ -94,12 +94,14 @@ spec:
                 description: How often each variant runs. 1 by default, and 3 at the least to tell variants apart.
                 minimum: 1
                 maximum: 100
-                type: integer
+                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
               parallelism:
                 description: How many Benchmarks run at once. 1 by default, so that they do not disturb each other.
                 minimum: 1
                 maximum: 256
-                type: integer
+                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
               rankBy:
                 description: The figure that ranks the variants. The last round's throughput by default.
                 type: object
@@ -134,18 +136,21 @@ spec:
                     type: string
                   min:
                     description: The lowest setting to try.
-                    maximum: 1000000000000000.0
                     minimum: -1000000000000000.0
-                    type: number
+                    maximum: 1000000000000000.0
+                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-preserve-unknown-fields: true
                   max:
                     description: The highest setting to try.
-                    maximum: 1000000000000000.0
                     minimum: -1000000000000000.0
-                    type: number
+                    maximum: 1000000000000000.0
+                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-preserve-unknown-fields: true
                   tolerance:
                     description: The search ends when the limit is known this closely. A fiftieth of the range by
                       default.
-                    type: number
+                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-preserve-unknown-fields: true
               maxRegression:
                 description: Fail where a variant's figure is worse than in earlier runs by more than this, such
                   as 5%.
@@ -154,7 +159,8 @@ spec:
               baselineFrom:
                 description: 'Accept a change: maxRegression compares only with runs from this number on.'
                 minimum: 1
-                type: integer
+                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
               schedule:
                 description: When to run, as for a CronJob. With it, only its times and a new runId start a run.
                 maxLength: 200
@@ -173,12 +179,14 @@ spec:
               cancel:
                 description: End the run with this number.
                 minimum: 1
-                type: integer
+                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
               historyLimit:
                 description: How many runs keep their Benchmarks and records, the latest included. 3 by default.
                 minimum: 1
                 maximum: 50
-                type: integer
+                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
             description: What is wanted.
           status:
             type: object

@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Wi
 from pydantic_core import PydanticCustomError
 
 from paceline.api import limits
-from paceline.api.base import Integer, Json
+from paceline.api.base import Json
+from paceline.api.units import QuotableInteger
 
 Place = tuple[str | int, ...]
 
@@ -104,7 +105,7 @@ Command = Annotated[list[Argument], Field(min_length=1, max_length=1000)]
 Image = Annotated[str, Field(max_length=512), _matching(r"\S+", "an image's name")]
 Requirements = Annotated[list[Requirement], Field(max_length=100)]
 Files = Annotated[dict[str, str], Field(max_length=limits.FILES), AfterValidator(check_files)]
-WorkerCount = Annotated[Integer, Field(ge=1, le=limits.WORKERS)]
+WorkerCount = Annotated[QuotableInteger, Field(ge=1, le=limits.WORKERS)]
 Instant = Annotated[
     float,
     BeforeValidator(_read_instant),

@@ -1,11 +1,14 @@
-"""Durations and sizes, as users write them."""
+"""Numbers, durations and sizes, as users write them. Helm, `--set` and people put any of them in quotes."""
 
 import math
 import re
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from paceline.api import limits
+from paceline.api.base import Integer, Json, Number
 
 _SECONDS = {
     unit: Decimal(factor)
@@ -14,6 +17,8 @@ _SECONDS = {
         "h": "3600", "d": "86400",
     }.items()
 }  # fmt: skip
+# Helm writes a million as 1e+06.
+_NUMBER = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?"
 _PART = r"(\d+(?:\.\d+)?|\.\d+) ?(ns|us|µs|ms|s|m|h|d)"
 _DURATION = f"(?:{_PART} ?)+"
 _SIZE = r"(\d{1,19}(?:\.\d{1,9})?)([kMGTP]|[KMGTP]i|)"
@@ -25,8 +30,23 @@ _BYTES: dict[str, int] = {
 }
 
 
+def unquoted(value: object) -> object:
+    """The number that a text spells. Any other value stays as it is."""
+    if not (isinstance(value, str) and re.fullmatch(f"-?{_NUMBER}", value)):
+        return value
+    number = Decimal(value)
+    return int(number) if number == int(number) else float(number)
+
+
+def history_limit(spec: Json, default: int) -> int:
+    """From a spec that nothing has validated. The API server does not bound a number in quotes."""
+    count = unquoted(spec.get("historyLimit"))
+    return min(int(count), limits.HISTORY) if isinstance(count, int | float) and count >= 1 else default
+
+
 def parse_duration(value: object) -> float:
     """Seconds in a number, or in text such as `90s` or `1h30m`."""
+    value = unquoted(value)
     if isinstance(value, str) and len(value) <= 64 and re.fullmatch(_DURATION, value):
         value = float(sum(Decimal(number) * _SECONDS[unit] for number, unit in re.findall(_PART, value)))
     if isinstance(value, bool) or not isinstance(value, int | float):
@@ -40,7 +60,7 @@ def parse_duration(value: object) -> float:
 
 def parse_size(value: object) -> int:
     """Bytes in a Kubernetes quantity such as `10Gi`."""
-    match = re.fullmatch(_SIZE, str(value))
+    match = re.fullmatch(_SIZE, str(unquoted(value)))
     if not match or not Decimal(match[1]):
         raise ValueError(f"{value!r:.80} is not a size: write one such as 500Mi or 10Gi")
     return math.ceil(Decimal(match[1]) * _BYTES[match[2]])
@@ -53,10 +73,23 @@ def _positive(seconds: float) -> float:
 
 
 def _number_or(text: str, *examples: str) -> dict[str, object]:
-    forms = {"type": ["number", "string"], "minimum": 0, "pattern": f"^{text}$", "examples": list(examples)}
+    pattern = f"^(?:{text}|{_NUMBER})$"
+    forms = {"type": ["number", "string"], "minimum": 0, "pattern": pattern, "examples": list(examples)}
     return {"x-editor": forms}
 
 
+_INTEGER_OR_TEXT: Json = {
+    "x-kubernetes-int-or-string": True,
+    "pattern": f"^{_NUMBER}$",
+    "x-editor": {"type": ["integer", "string"]},
+}
+_NUMBER_OR_TEXT: Json = {
+    "x-kubernetes-preserve-unknown-fields": True,
+    "pattern": f"^-?{_NUMBER}$",
+    "x-editor": {"type": ["number", "string"]},
+}
+QuotableInteger = Annotated[Integer, BeforeValidator(unquoted), Field(json_schema_extra=_INTEGER_OR_TEXT)]
+QuotableNumber = Annotated[Number, BeforeValidator(unquoted), Field(json_schema_extra=_NUMBER_OR_TEXT)]
 # No structural schema says "a fraction or text", so only the operator checks these.
 Duration = Annotated[
     float,

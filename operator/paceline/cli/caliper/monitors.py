@@ -138,8 +138,7 @@ def _common_step(steps: list[Setting]) -> Json:
     seconds = []
     for step in (step for step in steps if step.given):
         try:
-            value = step.value()
-            seconds.append((step, parse_duration(f"{value}s" if str(value).isdigit() else value)))
+            seconds.append((step, parse_duration(step.value())))
         except ValueError as error:
             step.drop(str(error))
     least = tidy(min((length for _, length in seconds), default=0))
