@@ -55,9 +55,18 @@ class WorkerProgress(Stored):
     total: Count | None = None
 
 
+class SlowCall(Stored):
+    """A call into the user's code that has not returned."""
+
+    name: Annotated[str, Field(max_length=300), AfterValidator(_printable)]
+    seconds: Annotated[float, Field(ge=0, le=1e9)]
+    stack: Prose = ""
+
+
 class Report(Stored):
     state: Literal["working", "ready", "running", "done", "failed"]
     progress: WorkerProgress | None = None
+    call: SlowCall | None = None
     result: Json | None = None
     error: WorkerError | None = None
     seen: Annotated[str, Field(max_length=64)] | None = None

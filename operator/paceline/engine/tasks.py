@@ -6,6 +6,7 @@ from paceline.api.base import Json
 from paceline.api.status import TaskMark
 from paceline.engine.decision import CreateTask, Delete, Orders, TaskSpec
 from paceline.engine.draft import RETRY, Draft, Failure
+from paceline.engine.slow_calls import failure_note
 from paceline.engine.task import LOGGED_WORKERS, STATUS_LAG, Task, release_task
 from paceline.engine.world import Cause, ReadLogs, ReadObstacle, Refresh, TaskState
 
@@ -84,6 +85,7 @@ class Tasks:
             if obstacle.final or self.draft.task_overdue(spec.name, mark.since + timeout):
                 raise Failure(self.obstacle.reason, self.obstacle.message)
         elif self.draft.task_overdue(spec.name, mark.since + timeout):
+            state += failure_note(self.draft.world, spec.name)
             raise Failure("StartTimeout", f"{spec.role} exceeded the startTimeout of {timeout:g}s{state}")
 
     def release(self, names: Iterable[str] | None = None) -> None:

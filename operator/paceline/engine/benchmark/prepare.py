@@ -14,6 +14,7 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import TaskSpec
 from paceline.engine.draft import Failure
 from paceline.engine.programs import bind_env, flatten, worker_values
+from paceline.engine.slow_calls import progress_note
 from paceline.engine.sources import Missing
 from paceline.engine.tasks import Tasks
 from paceline.engine.world import Files, ReadFiles, World
@@ -37,7 +38,7 @@ def prepare(run: Run) -> bool:
             run.tasks.release([task_name])
             text = stored[records.PARAMETERS]
             continue
-        run.say("preparing the shared parameters")
+        run.say(f"preparing the shared parameters{progress_note(run.world, task_name)}")
         prepared = prepare_group(run.tasks, task_name, run.spec, rounds, text)
         if prepared is None:
             return False

@@ -18,6 +18,7 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import Orders, SampleUsage, TaskSpec
 from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
+from paceline.engine.slow_calls import failure_note, progress_note
 from paceline.engine.task import Task, note_heard
 from paceline.engine.world import ReadLogs, Refresh
 from paceline.results.commands import OUTPUT_BYTES, command_result
@@ -59,7 +60,7 @@ def run_round(run: Run, index: int, stage: Stage) -> None:
         ready = spec.workers if started else task.ready_workers()
         state = f"{ready}/{spec.workers} workers ready"
         run.status.progress = Progress(
-            summary=f"{heading}: {state}",
+            summary=f"{heading}: {state}{progress_note(run.world, spec.name)}",
             activity="Starting",
             round=round_.label,
             done=ready,
@@ -70,7 +71,8 @@ def run_round(run: Run, index: int, stage: Stage) -> None:
         if result := _measure(run, without_monitors(round_, run.spec.monitors), task):
             figures.store_measured(run, index, task.mark.started_at or 0, result)
     elif run.draft.task_overdue(spec.name, (task.mark.started_at or 0) + round_.time_limit):
-        raise Failure("RoundTimeout", f"{spec.role} exceeded its timeout of {round_.time_limit:g}s")
+        where = failure_note(run.world, spec.name)
+        raise Failure("RoundTimeout", f"{spec.role} exceeded its timeout of {round_.time_limit:g}s{where}")
     else:
         run.status.progress = measuring(heading, round_, task)
         run.draft.wake_in(run.world.platform.progress_interval)

@@ -19,6 +19,7 @@ from paceline.engine.programs import (
     system_task,
     worker_values,
 )
+from paceline.engine.slow_calls import failure_note, progress_note
 from paceline.engine.task import STATUS_LAG, Task, ending_of
 from paceline_sdk.links import OWN_VOLUME
 
@@ -150,7 +151,8 @@ def _follow(attempt: Attempt, task: Task, timeout: float) -> None:
     if task.done():
         _store_outputs(attempt, task)
     elif attempt.draft.task_overdue(task.spec.name, task.mark.started_at + timeout):
-        raise Failure("GeneratorTimeout", f"the generator exceeded its timeout of {timeout:g}s")
+        where = failure_note(attempt.world, task.spec.name)
+        raise Failure("GeneratorTimeout", f"the generator exceeded its timeout of {timeout:g}s{where}")
     attempt.entry.progress = _progress(attempt, task)
     attempt.draft.wake_in(attempt.world.platform.progress_interval)
 
@@ -173,6 +175,7 @@ def _progress(attempt: Attempt, task: Task) -> Progress:
     if total:
         return Progress(summary=f"generating, {min(done / total, 1):.0%}", done=done, total=total)
     summary = f"generating for {attempt.world.now - (task.mark.started_at or 0):.0f}s"
+    summary += progress_note(attempt.world, task.spec.name)
     # A command cannot call `progress`, but most print theirs.
     lines = task.log_tail(0).splitlines() if task.spec.program else []
     return Progress(summary=f"{summary}: {lines[-1].strip()[:120]}" if lines else summary)

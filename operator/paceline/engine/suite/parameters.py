@@ -18,6 +18,7 @@ from paceline.engine.benchmark.prepare import earlier_parameters, groups_of, pre
 from paceline.engine.draft import Failure, reading_the_plan
 from paceline.engine.naming import digest
 from paceline.engine.recipes import Wanted
+from paceline.engine.slow_calls import progress_note
 from paceline.engine.suite.run import SuitePlan, SuiteRun
 
 KEYS = "keys.json"
@@ -79,7 +80,7 @@ def _prepared(run: SuiteRun, repetition: int, first: BenchmarkSpec, groups: list
         if stored or broken.issuperset(group.variants):
             run.tasks.release([name])
             continue
-        run.say(f"preparing the parameters of repetition {repetition}")
+        run.say(f"preparing the parameters of repetition {repetition}{progress_note(run.world, name)}")
         text = so_far()
         try:
             if (prepared := prepare_group(run.tasks, name, group.spec, group.rounds, text)) is not None:
