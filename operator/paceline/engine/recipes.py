@@ -61,7 +61,9 @@ def read_recipe(world: World, name: str) -> DataCacheSpec:
     try:
         spec = validate(DataCacheSpec, resource.spec, "spec")
         if generator := spec.generator:
-            generator.files = all_files(world, generator.files, generator.files_from, "spec", "generator")
+            # Its files are in the key, and stored entries' keys were made without binaryData.
+            place = ("spec", "generator")
+            generator.files = all_files(world, generator.files, generator.files_from, *place, binary=False)
             generator.files_from = None
     except Invalid as error:
         raise Failure("InvalidSpec", f"the DataCache {name} is not valid: {error}") from None

@@ -1,10 +1,17 @@
 """Files that a spec takes from a ConfigMap."""
 
+from collections.abc import Mapping
+
 from pydantic import RootModel
 
 from paceline.api.fields import Files
 from paceline.api.problems import validate
+from paceline.engine.naming import digest
 from paceline.engine.world import ReadFiles, World
+from paceline_sdk.encoded_files import ENCODED
+
+BINARY = "binaryData/"
+"""A backend gives a ConfigMap's binaryData under this prefix, which no key of its data can have."""
 
 
 class Missing(Exception):
@@ -24,10 +31,34 @@ class _AllFiles(RootModel[Files]):
     pass
 
 
-def all_files(world: World, files: dict[str, str], config_map: str | None, *place: str) -> dict[str, str]:
+def all_files(
+    world: World, files: dict[str, str], config_map: str | None, *place: str, binary: bool = True
+) -> dict[str, str]:
     if config_map is None:
         return files
     found = world.read(ReadFiles(config_map))
     if found is None:
         raise Missing(f"the ConfigMap {config_map}")
-    return validate(_AllFiles, {**found, **files}, *place, "filesFrom").root
+    encoded = _binary_files(found) if binary else {}
+    return validate(_AllFiles, encoded | text_files(found) | files, *place, "filesFrom").root
+
+
+def text_files(found: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in found.items() if not name.startswith(BINARY)}
+
+
+def binary_hash(*contents: Mapping[str, str]) -> str:
+    """What follows the hash of the text files, if there are others."""
+    encoded = [_binary_files(found) for found in contents]
+    return digest(encoded)[:8] if any(encoded) else ""
+
+
+def hash_changed(stored: str, current: str | None) -> bool:
+    """Release 0.1.0 hashed only text files, and an upgrade must not start a finished run again."""
+    return current is not None and not current.startswith(stored)
+
+
+def _binary_files(found: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name.removeprefix(BINARY) + ENCODED: text for name, text in found.items() if name.startswith(BINARY)
+    }

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 from paceline.api.base import Json
 from paceline.coordinator.mailbox import Ref
+from paceline.engine.sources import BINARY
 from paceline.engine.world import Files
 from paceline.kube.client import CONFIG_MAP, Api, ApiError
 from paceline.kube.ownership import OWNER
@@ -38,7 +39,10 @@ class NamedConfigMaps:
         readers[reader] = found["metadata"]["resourceVersion"] if found else None
         if not found or OWNER not in (found["metadata"].get("labels") or {}):  # a record never changes
             self._needed.set()
-        return None if found is None else dict(found.get("data") or {})
+        if found is None:
+            return None
+        binary = {BINARY + key: text for key, text in (found.get("binaryData") or {}).items()}
+        return binary | dict(found.get("data") or {})
 
     def forget(self, reader: Ref) -> None:
         for key, readers in list(self._readers.items()):

@@ -137,6 +137,7 @@ def test_the_fields_that_start_no_run_take_effect_in_quotes():
         await simulation.until(lambda: simulation.status("bench").get("phase") == "Running")
         simulation.edit("bench", cancel="1")
         await simulation.until(lambda: "finishedAt" in simulation.status("bench"))
+        simulation.edit("bench", historyLimit=1)  # the simulation's own checks read it as a number
 
     simulation.run(story)
     assert simulation.status("bench")["phase"] == "Cancelled"

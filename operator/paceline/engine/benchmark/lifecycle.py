@@ -17,6 +17,7 @@ from paceline.engine.decision import Decision
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.keys import key_of
 from paceline.engine.run import kept_scope
+from paceline.engine.sources import hash_changed
 from paceline.engine.tasks import delete_strays
 from paceline.engine.world import World
 
@@ -70,7 +71,7 @@ def _cleared(world: World, status: BenchmarkStatus) -> bool:
 
 
 def _files_changed(world: World, status: BenchmarkStatus) -> bool:
-    return status.files_hash is not None and files_hash(world) not in (None, status.files_hash)
+    return status.files_hash is not None and hash_changed(status.files_hash, files_hash(world))
 
 
 def _next_run(draft: Draft, last: BenchmarkStatus, spec_hash: str) -> BenchmarkStatus:

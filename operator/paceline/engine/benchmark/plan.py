@@ -12,7 +12,7 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.draft import Failure
 from paceline.engine.naming import digest
 from paceline.engine.recipes import Recipes, check_request, dump_recipes, gather, read_live_recipe
-from paceline.engine.sources import all_files
+from paceline.engine.sources import all_files, binary_hash, text_files
 from paceline.engine.variables import command_places, generator_places, shared_variables
 from paceline.engine.world import ReadFiles, World
 
@@ -20,7 +20,7 @@ from paceline.engine.world import ReadFiles, World
 def files_hash(world: World) -> str | None:
     name = world.resource.spec.get("filesFrom")
     files = world.read(ReadFiles(name)) if name else None
-    return None if files is None else digest(dict(files))[:16]
+    return None if files is None else digest(text_files(files))[:16] + binary_hash(files)
 
 
 def freeze(run: Run) -> bool:

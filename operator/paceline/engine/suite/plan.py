@@ -11,7 +11,7 @@ from paceline.engine.benchmark.plan import check_fit
 from paceline.engine.draft import Failure
 from paceline.engine.naming import digest
 from paceline.engine.recipes import dump_recipes, gather, read_live_recipe
-from paceline.engine.sources import all_files
+from paceline.engine.sources import all_files, binary_hash, text_files
 from paceline.engine.suite.checks import Expanded, check_suite
 from paceline.engine.suite.run import SuitePlan, SuiteRun
 from paceline.engine.world import ReadFiles, World
@@ -20,7 +20,8 @@ from paceline.engine.world import ReadFiles, World
 def files_hash(world: World, names: list[str]) -> str | None:
     """None while one of these ConfigMaps is missing."""
     contents = [world.read(ReadFiles(name)) for name in names]
-    return None if None in contents else digest([dict(files or {}) for files in contents])[:16]
+    found = [files for files in contents if files is not None]
+    return None if None in contents else digest([*map(text_files, found)])[:16] + binary_hash(*found)
 
 
 def freeze(run: SuiteRun) -> bool:

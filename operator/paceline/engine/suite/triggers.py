@@ -9,6 +9,7 @@ from paceline.api.standings import SuiteStatus
 from paceline.api.suite import QUIET_SUITE_FIELDS, SuiteSpec
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.keys import key_of
+from paceline.engine.sources import hash_changed
 from paceline.engine.suite.checks import check_suite
 from paceline.engine.suite.plan import files_hash
 
@@ -70,4 +71,4 @@ def _read_schedule(draft: Draft, status: SuiteStatus) -> None:
 def _files_changed(draft: Draft, status: SuiteStatus) -> bool:
     if status.files_hash is None:
         return False
-    return files_hash(draft.world, status.files_from) not in (None, status.files_hash)
+    return hash_changed(status.files_hash, files_hash(draft.world, status.files_from))
