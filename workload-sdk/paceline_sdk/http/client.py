@@ -4,6 +4,7 @@ import asyncio
 import os
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
+from paceline_sdk.descriptors import RESERVE
 from paceline_sdk.http.bodies import Body, encode_content
 from paceline_sdk.http.parsing import Wanted
 from paceline_sdk.http.pool import Pool
@@ -138,6 +139,7 @@ class Client:
             raise RuntimeError("this HTTP client is closed: make a new one")
         if origin not in self._pools:
             if origin.tls and self._tls is None:
-                self._tls = tls_context(None, self._verify)
+                with RESERVE.borrowed():  # without a descriptor, OpenSSL would silently trust nobody
+                    self._tls = tls_context(None, self._verify)
             self._pools[origin] = Pool(origin, self._tls if origin.tls else None)
         return self._pools[origin]

@@ -1,10 +1,10 @@
 """The task of kind `round`: a workload, its context and its course, handed to the driver that fits."""
 
 import json
-import random  # noqa: F401, since in mid-round `operation.random` may find no descriptor to import it
 import threading
 import time
 from collections.abc import Callable
+from random import Random
 
 from paceline_sdk import limits, loading
 from paceline_sdk.context import Published, WorkloadContext
@@ -28,6 +28,7 @@ def run_round(
     `on_error` gets each exception from `submit`, which is then not logged.
     """
     round_, worker, workers = assignment["round"], assignment["index"], assignment["total"]
+    Random("")  # imports what `operation.random` needs, for which the load may leave no descriptor
     workload = loading.load_workload(round_["module"])
     on_threads = not loading.is_async(workload)
     stream = f"{json.dumps(parameters.get('seed', seed), sort_keys=True)}/{round_['index']}"
