@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from paceline.api.figures import RoundSummary
 from paceline.api.status import Progress
+from paceline.api.units import parse_duration
+from paceline.cli import exits
 from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
 from paceline.reports.text import one_line, printable
 from paceline.results.latencies import judged_latency
@@ -16,7 +18,15 @@ from paceline.results.wording import format_seconds
 if TYPE_CHECKING:
     from paceline.cli.live import LiveView
 
-_REPEAT_AFTER = 5.0
+_INTERVAL = "PACELINE_PROGRESS_INTERVAL"
+
+
+def _repeat_after() -> float:
+    """The seconds between two plain lines about the same step."""
+    try:
+        return parse_duration(os.environ.get(_INTERVAL) or "5s")
+    except ValueError as error:
+        raise exits.Stop(exits.BAD_INPUT, f"{_INTERVAL}: {error}") from None
 
 
 class ProgressLine:
@@ -24,6 +34,7 @@ class ProgressLine:
         self._view: LiveView | None = None
         self._last = ""
         self._shown_at = 0.0
+        self._repeat_after = _repeat_after()
         if sys.stderr.isatty() and os.environ.get("TERM", "dumb").lower() not in ("", "dumb", "unknown"):
             from paceline.cli import live
 
@@ -34,7 +45,7 @@ class ProgressLine:
         if self._view:
             self._view.show(text, progress or Progress(summary=text))
         elif text != self._last and (
-            step_of(text) != step_of(self._last) or time.monotonic() - self._shown_at > _REPEAT_AFTER
+            step_of(text) != step_of(self._last) or time.monotonic() - self._shown_at > self._repeat_after
         ):
             extra = (
                 speed_figures(progress.rate, progress.p50, progress.p99, progress.at_least)
