@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-all lint generate bench soak
 
@@ -39,6 +40,7 @@ soak: .venv/.dev
 	$(PIP) -e .
 	touch $@
 
+# Few of these packages' thousands of modules are ever imported, and those are compiled then.
 .venv/.dev: .venv/.base
-	$(PIP) -e '.[cluster,dev]'
+	$(PIP) --no-compile -e '.[cluster,dev]'
 	touch $@

@@ -23,8 +23,8 @@ class Stage(NamedTuple):
         return [*self.by_folder.values(), self.rest]
 
 
-# Tests without a cluster keep a core busy, while cluster tests mostly wait for pods.
-NO_CLUSTER = Stage(2, False, {"unit": "unit", "packages": "packages"}, "local")
+# More processes than a small machine has cores, because tests also wait, on a cluster most of all.
+NO_CLUSTER = Stage(3, False, {"unit": "unit", "packages": "packages"}, "local")
 CLUSTER = Stage(4, True, {"contract": "contract"}, "cluster")
 ALONE = Stage(0, True, {}, "alone")
 STAGES = NO_CLUSTER, CLUSTER, ALONE

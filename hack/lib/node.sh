@@ -67,7 +67,8 @@ boot_node() {
   node_cgroups >"$STATE/cgroups"
   # The node runs from a copy, because it may outlive this checkout.
   cp -r hack/node "$STATE/node"
-  detach boot bash "$STATE/node/spawn.sh"
+  # Kubernetes is written in Go. Collecting garbage less often leaves more of a small machine to the tests.
+  detach boot env GOGC=400 bash "$STATE/node/spawn.sh"
   wait_for 10 test -s "$STATE/spawn.pid"
   wait_for 180 boot_ended
   [[ -f $STATE/booted ]] || { tail "$STATE/log/boot.log" >&2; fail "the node did not start; see $STATE/log"; }
