@@ -1,5 +1,6 @@
 """Fixtures for both backends, the choice of tests, and the rule that CI skips nothing."""
 
+import contextlib
 import os
 import secrets
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.parts import PARTS, part_of
+from tests.support.caches import recipe, warm
 from tests.support.kube import Kube
 from tests.support.programs import PATH
 from tests.support.sites import Site
@@ -19,7 +21,9 @@ sys.dont_write_bytecode = False
 
 TESTS = Path(__file__).resolve().parent
 CLUSTER = TESTS.parent / "hack" / "cluster"
-ENVIRONMENT = os.environ | {"PATH": PATH}
+# Many tests wait for a line that shows some load, which by default comes only after 5 s.
+ENVIRONMENT = os.environ | {"PATH": PATH, "PACELINE_PROGRESS_INTERVAL": "100ms"}
+BACKENDS = ["local", pytest.param("cluster", marks=pytest.mark.cluster)]
 
 
 def pytest_addoption(parser):
@@ -51,7 +55,8 @@ def pytest_runtest_makereport(item, call):
             "failed",
             f"with PACELINE_TEST_NO_SKIPS no test may skip: {report.longrepr[2]}",
         )
-    if report.failed and call.when == "call" and (kube := item.funcargs.get("kube")):
+    kube = item.funcargs["filled"].kube if "filled" in item.funcargs else item.funcargs.get("kube")
+    if report.failed and call.when == "call" and kube:
         objects = kube.run("get", "paceline,jobs,pods,pvc,events", "-o", "wide", check=False).stdout
         report.sections.append(("the namespace", objects[-12_000:]))
     return report
@@ -68,19 +73,27 @@ def cluster_environment():
     return ENVIRONMENT | {"KUBECONFIG": config, "PATH": path}
 
 
-@pytest.fixture
-def kube(cluster_environment, request):
-    kube = Kube(f"test-{secrets.token_hex(4)}", cluster_environment)
-    if request.node.get_closest_marker("test_storage") and not kube.get("storageclass", "test-snapshots"):
-        pytest.skip("this cluster has no test storage, which kind cannot run")
+@contextlib.contextmanager
+def new_namespace(environment):
+    kube = Kube(f"test-{secrets.token_hex(4)}", environment)
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     kube.apply(
         {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": kube.namespace, "labels": labels}}
     )
-    kube.run("wait", "--for=create", "serviceaccount/default", "--timeout=120s")
-    request.node.funcargs["kube"] = kube
-    yield kube
-    kube.run("delete", "namespace", kube.namespace, "--wait=false", "--ignore-not-found")
+    try:
+        kube.run("wait", "--for=create", "serviceaccount/default", "--timeout=120s")
+        yield kube
+    finally:
+        kube.run("delete", "namespace", kube.namespace, "--wait=false", "--ignore-not-found")
+
+
+@pytest.fixture
+def kube(cluster_environment, request):
+    with new_namespace(cluster_environment) as kube:
+        if request.node.get_closest_marker("test_storage") and not kube.get("storageclass", "test-snapshots"):
+            pytest.skip("this cluster has no test storage, which kind cannot run")
+        request.node.funcargs["kube"] = kube
+        yield kube
 
 
 @pytest.fixture
@@ -97,7 +110,20 @@ def cluster(tmp_path, kube):
     site.close()
 
 
-@pytest.fixture(params=["local", pytest.param("cluster", marks=pytest.mark.cluster)])
+@pytest.fixture(params=BACKENDS)
 def site(request):
     """Each backend in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module", params=BACKENDS)
+def filled(request, tmp_path_factory):
+    """Like `site`, with `recipe()` filled. A file's tests share it, so each must leave the entry as it is."""
+    with contextlib.ExitStack() as stack:
+        kube = None
+        if request.param == "cluster":
+            kube = stack.enter_context(new_namespace(request.getfixturevalue("cluster_environment")))
+        site = Site(tmp_path_factory.mktemp("filled"), kube.environment if kube else ENVIRONMENT, kube)
+        stack.callback(site.close)
+        warm(site, recipe())
+        yield site
