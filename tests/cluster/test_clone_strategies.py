@@ -30,8 +30,13 @@ def assert_reads_the_data(result):
 @pytest.mark.parametrize(
     ("storage_class", "strategy", "why_not"),
     [
-        ("test-immediate", "Snapshot", {}),
-        ("test-clones", "Clone", {"Snapshot": "no VolumeSnapshotClass has the driver"}),
+        pytest.param("test-immediate", "Snapshot", {}, marks=pytest.mark.slow),
+        pytest.param(
+            "test-clones",
+            "Clone",
+            {"Snapshot": "no VolumeSnapshotClass has the driver"},
+            marks=pytest.mark.slow,
+        ),
         ("test-plain", "Copy", {"Snapshot": "no VolumeSnapshotClass", "Clone": "handed out an empty volume"}),
     ],
 )
@@ -47,12 +52,14 @@ def test_auto_takes_the_best_strategy_that_works_and_says_why(cluster, storage_c
     assert_reads_the_data(cluster.run(on(storage_class), again).passed())
 
 
+@pytest.mark.slow
 def test_a_strategy_that_was_asked_for_and_hands_out_empty_volumes_fails_the_fill(cluster):
     ended = cluster.run(on("test-plain", cloneStrategy="Clone"), reader())
     result = ended.failed(3, "cloneStrategy Clone does not work here", "empty volume").json
     assert result["rounds"] == []
 
 
+@pytest.mark.slow
 def test_a_class_that_offers_read_only_many_lets_a_round_span_nodes(cluster):
     assert_reads_the_data(
         cluster.run(on("test-snapshots", readOnlyMany=True), reader(sharing="PerRun")).passed()
@@ -60,6 +67,7 @@ def test_a_class_that_offers_read_only_many_lets_a_round_span_nodes(cluster):
     assert not cluster.kube.status("bench")["caches"][0]["oneNode"]
 
 
+@pytest.mark.slow
 def test_a_claim_that_cannot_be_provisioned_fails_with_that_cause(cluster):
     cache = on("absent")
     cache["spec"]["startTimeout"] = "60s"

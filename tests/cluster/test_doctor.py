@@ -18,6 +18,7 @@ def doctor(cluster, *options):
     return findings
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_each_class_is_tried_for_what_it_can_do(cluster):
     found = doctor(cluster, *(f"--storage-class=test-{name}" for name in ("snapshots", "plain", "absent")))
@@ -32,6 +33,7 @@ def test_each_class_is_tried_for_what_it_can_do(cluster):
     eventually(lambda: not cluster.volumes())
 
 
+@pytest.mark.slow
 def test_a_quota_is_named_and_ctrl_c_removes_the_trial(cluster):
     cluster.kube.run("create", "quota", "none", "--hard=count/jobs.batch=0")
     eventually(lambda: cluster.kube.get("quota", "none").get("status"))

@@ -10,7 +10,7 @@ from tests.support.faults import HACK, WORK, core, endless, shell
 from tests.support.manifests import NOTHING, benchmark, paced, round_
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 FILES = {"work.py": NOTHING}
 SCRATCH = {

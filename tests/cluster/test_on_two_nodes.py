@@ -13,7 +13,7 @@ from tests.support.manifests import NOTHING, benchmark, data_cache, round_
 from tests.support.waiting import eventually
 
 # Each may have to wait for the other.
-pytestmark = [pytest.mark.cluster, pytest.mark.test_storage, pytest.mark.timeout(1500)]
+pytestmark = [pytest.mark.cluster, pytest.mark.test_storage, pytest.mark.timeout(1500), pytest.mark.slow]
 
 COUNT = """\
 import os, socket

@@ -41,6 +41,7 @@ spec:
 """ + textwrap.indent(FILL, " " * 8)
 
 
+@pytest.mark.slow
 def test_one_manifest_gets_one_key(cluster, local):
     kube = cluster.kube
 

@@ -120,6 +120,7 @@ def test_a_token_speaks_only_for_its_own_worker_and_look_alikes_are_left_alone(k
     assert [each["status"]["phase"] for each in left if each["kind"] == "Pod"] == ["Running"] * 2
 
 
+@pytest.mark.slow
 def test_an_injected_sidecar_that_never_exits_holds_up_no_round_and_hides_no_failure(kube, tmp_path):
     host, key, certificate = f"injector.{kube.namespace}.svc", tmp_path / "key", tmp_path / "certificate"
     kube.tool(

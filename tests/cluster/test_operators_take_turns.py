@@ -10,7 +10,7 @@ from tests.support.loopback import ask, free_ports
 from tests.support.stand_in_network import StandInNetwork, api_socket
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 
 class Process:

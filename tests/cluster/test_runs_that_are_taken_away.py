@@ -36,6 +36,7 @@ def stuck_in_each_phase(prefix):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_cancelling_or_deleting_in_any_phase_leaves_no_pod_and_no_clone(kube):
     stuck = [*stuck_in_each_phase("cancel"), *stuck_in_each_phase("delete")]
@@ -53,6 +54,7 @@ def test_cancelling_or_deleting_in_any_phase_leaves_no_pod_and_no_clone(kube):
     eventually(lambda: not [name for name in kube.names("configmaps") if "/delete-" in name])
 
 
+@pytest.mark.slow
 def test_no_worker_sees_the_parameters_of_a_run_that_was_edited_or_deleted_and_made_again(kube):
     def version(number):
         mounted = shell('cat "$PACELINE_PARAMETERS_DIR/parameters.json"', label="file")
@@ -94,6 +96,7 @@ def test_no_worker_sees_the_parameters_of_a_run_that_was_edited_or_deleted_and_m
     eventually(lambda: not kube.names(WORK))
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_a_deleted_data_cache_spares_the_round_in_flight_and_fails_the_next(kube):
     files = {"work.py": HELD}
@@ -115,6 +118,7 @@ def test_a_deleted_data_cache_spares_the_round_in_flight_and_fails_the_next(kube
     eventually(lambda: not kube.names(f"{WORK},volumesnapshots"))
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_a_namespace_can_be_deleted_in_mid_round_and_mid_fill(kube):
     kube.apply(

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.cluster, pytest.mark.test_storage]
+pytestmark = [pytest.mark.cluster, pytest.mark.test_storage, pytest.mark.slow]
 
 Object = dict[str, Any]
 

@@ -52,6 +52,7 @@ def assert_applying_again_changes_nothing(kube, manifests, name):
     assert (after["spec"], after["status"]["run"]) == (before["spec"], before["status"]["run"])
 
 
+@pytest.mark.slow
 def test_helm_waits_for_the_run_in_a_users_chart_fails_with_it_and_repeats_nothing(kube):
     def helm(verb, *options, check=True):
         command = (verb, "shop", GITOPS / "helm", "--wait", "--timeout=300s", *options)
@@ -83,6 +84,7 @@ def test_helm_waits_for_the_run_in_a_users_chart_fails_with_it_and_repeats_nothi
     assert (last["metadata"]["generation"], last["status"]["run"]) == (2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_kustomize_applies_in_any_order_and_an_edited_file_starts_a_run_on_the_same_data(kube, tmp_path):
     folder = shutil.copytree(GITOPS / "kustomize", tmp_path / "kustomize")
@@ -115,6 +117,7 @@ def test_kustomize_applies_in_any_order_and_an_edited_file_starts_a_run_on_the_s
     assert second["rounds"][0]["outputs"] == [{"edited": True}]
 
 
+@pytest.mark.slow
 def test_argo_cds_health_follows_a_suite_and_its_benchmark(kube):
     manifest = suite(held_round(), template={"filesFrom": "files"}, suspend=True)
     assert health(answer(kube, "create", "-f", "-", manifest=manifest)) == UNSEEN

@@ -119,6 +119,7 @@ def test_what_only_the_operator_can_tell_stalls_the_benchmark_with_its_cause(kub
     assert "paceline/" not in status["message"]
 
 
+@pytest.mark.slow
 def test_a_task_that_cannot_start_shows_why_and_fails_at_its_deadline(kube):
     causes = {
         "ImagePullFailed": {"image": "localhost/absent:1", "pod": {"imagePullPolicy": "Never"}},
@@ -152,6 +153,7 @@ def test_an_edit_cancels_the_run_and_starts_the_next_and_a_quiet_one_starts_noth
     eventually(lambda: not [name for name in kube.names("configmaps") if "/bench-1-" in name])
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_deleting_in_mid_round_leaves_nothing(kube):
     kube.apply(endless(workers={"number": 2, "image": "localhost/python:dev"}))
@@ -178,6 +180,7 @@ def test_the_operator_runs_under_its_own_account_without_secrets_exec_or_volumes
     assert [what for what in forbidden if may(*what)] == []
 
 
+@pytest.mark.slow
 def test_a_shared_volume_passes_on_only_when_a_deleted_holders_pods_have_ended(kube):
     def holding(name, script):
         only = {"label": "only", "command": ["sh", "-c", script, "$(caches.data.path)"]}
@@ -195,6 +198,7 @@ def test_a_shared_volume_passes_on_only_when_a_deleted_holders_pods_have_ended(k
     assert (status["phase"], status["caches"][0]["dirty"]) == ("Succeeded", True)
 
 
+@pytest.mark.slow
 @pytest.mark.test_storage
 def test_a_fill_passes_a_quota_that_demands_resources(kube):
     kube.run("create", "quota", "memory", "--hard=limits.memory=4Gi")
@@ -206,6 +210,7 @@ def test_a_fill_passes_a_quota_that_demands_resources(kube):
     assert kube.status("data", "datacache")["entries"][0]["source"]["strategy"] == "Snapshot"
 
 
+@pytest.mark.slow
 def test_a_worker_that_its_cpu_limit_holds_back_says_so(kube):
     only = round_(txDuration=3, pod={"resources": {"limits": {"cpu": "50m"}}})
     kube.apply(benchmark(only, files=FILES))

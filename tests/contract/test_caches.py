@@ -22,6 +22,7 @@ def seen(result, index=0):
     return result["rounds"][index]["outputs"]
 
 
+@pytest.mark.slow_on_cluster
 def test_ten_benchmarks_that_miss_together_cause_one_generation(site):
     cache = recipe(parameters={"rows": 1, "sleep": 3})
     if site.kube:
@@ -37,6 +38,7 @@ def test_ten_benchmarks_that_miss_together_cause_one_generation(site):
     assert (status["attempts"], status["hits"] + status["misses"]) == (1, 10)
 
 
+@pytest.mark.slow_on_cluster
 def test_a_killed_generator_leaves_no_entry_and_the_next_request_starts_from_an_empty_volume(site):
     running = site.start_run(recipe(parameters={"rows": 1, "sleep": 3600}), reader())
     running.await_progress("generating, 50%")
@@ -55,6 +57,7 @@ def test_a_killed_generator_leaves_no_entry_and_the_next_request_starts_from_an_
     assert result["caches"][0]["manifest"]["outputs"]["found"] == []
 
 
+@pytest.mark.slow_on_cluster
 @pytest.mark.test_storage
 def test_a_full_disk_fails_the_fill(site):
     # Locally there is no quota, so the generator writes to the device that is always full.
@@ -69,21 +72,22 @@ def test_a_full_disk_fails_the_fill(site):
     eventually(lambda: not site.volumes())
 
 
-def test_writes_to_a_clone_reach_no_other_worker_round_or_run(site):
+def test_writes_to_a_clone_reach_no_other_worker_round_or_run(filled):
     spoil = {"spoil": True}
     manifest = reader(request(preload=True))
     manifest["spec"]["rounds"] = [
         round_("a", arguments=spoil, requiredWorkers=2, txNumber=2),
         round_("b", arguments=spoil),
     ]
-    first, second = site.run(recipe(), manifest).passed(), site.run(recipe(), reader()).passed()
+    first, second = filled.run(recipe(), manifest).passed(), filled.run(recipe(), reader()).passed()
     token = first["caches"][0]["manifest"]["outputs"]["token"]
     assert [output["token"] for output in seen(first) + seen(first, 1) + seen(second)] == [token] * 4
     assert second["caches"][0]["hit"]
     assert seen(second)[0]["parameters"] == {"rows": 1, "sleep": 0}
-    eventually(lambda: len(site.volumes()) == 1)
+    eventually(lambda: len(filled.volumes()) == 1)
 
 
+@pytest.mark.slow_on_cluster
 def test_only_what_identifies_the_data_makes_a_miss(site):
     assert not warm(site, recipe(parameters={"rows": 1000000, "shape": {"a": 1, "b": 2}, "sleep": 0}))["hit"]
     same = site.manifest(recipe(parameters={"sleep": 0.1, "shape": {"b": 2.0, "a": 1}, "rows": "MILLION"}))
@@ -96,6 +100,7 @@ def test_only_what_identifies_the_data_makes_a_miss(site):
     assert "generator.files.fill.py differs" in site.cache_status("data")["entries"][1]["miss"]
 
 
+@pytest.mark.slow_on_cluster
 def test_a_commands_script_travels_with_it_and_identifies_the_data(site):
     cache = data_cache(
         generator={"command": ["./fill.sh", "$(cache.path)"]}, storage={"cloneStrategy": "Copy"}
@@ -105,6 +110,7 @@ def test_a_commands_script_travels_with_it_and_identifies_the_data(site):
         assert seen(site.run(cache, reader()).passed())[0]["token"] == token
 
 
+@pytest.mark.slow_on_cluster
 def test_a_commands_last_line_is_its_progress_and_a_fill_that_nobody_waits_for_is_given_up(site):
     cache = data_cache(generator={"command": ["sh", "-c", "echo 7 of 9 tables; exec sleep 3600"]})
     running = site.start_run(cache, reader())
@@ -114,6 +120,7 @@ def test_a_commands_last_line_is_its_progress_and_a_fill_that_nobody_waits_for_i
     assert site.entries() == []
 
 
+@pytest.mark.slow_on_cluster
 def test_the_benchmark_chooses_what_identifies_and_may_use_prepared_values(site):
     def run(seed, **fields):
         manifest = reader(request(parameters={"seed": "$(workerParameters.made)"}, **fields))
@@ -130,6 +137,7 @@ def test_the_benchmark_chooses_what_identifies_and_may_use_prepared_values(site)
     assert run(5, nonIdentifying=["sleep", "seed"])["manifest"] == ignoring["manifest"]
 
 
+@pytest.mark.slow_on_cluster
 @pytest.mark.test_storage
 def test_what_is_deleted_behind_the_operators_back_is_rebuilt(site):
     first = site.run(recipe(), reader()).passed()
@@ -143,6 +151,7 @@ def test_what_is_deleted_behind_the_operators_back_is_rebuilt(site):
     assert (seen(second)[0]["token"] == seen(first)[0]["token"]) is bool(site.kube)
 
 
+@pytest.mark.slow_on_cluster
 def test_retention_never_takes_an_entry_in_use_and_says_so(site):
     cache = recipe(retention={"maxEntries": 1})
     holder = site.start_run(cache, reader(name="holder", txDuration="1h", rateControl=paced(1)))
@@ -161,6 +170,7 @@ def test_retention_never_takes_an_entry_in_use_and_says_so(site):
     eventually(lambda: len(site.volumes()) == 1)
 
 
+@pytest.mark.slow_on_cluster
 def test_the_cli_shows_evicts_and_prunes_entries(site):
     first, second = (warm(site, recipe(parameters={"rows": rows, "sleep": 0})) for rows in (1, 2))
     (shown,) = site.cli("cache", "show", "data", first["key"][:6], "-o", "json").passed()
@@ -178,6 +188,7 @@ def test_the_cli_shows_evicts_and_prunes_entries(site):
     eventually(lambda: not site.volumes())
 
 
+@pytest.mark.slow_on_cluster
 def test_an_eager_cache_is_filled_without_a_request(site):
     cache = recipe(fill="Eager")
     if site.kube:
@@ -186,19 +197,19 @@ def test_an_eager_cache_is_filled_without_a_request(site):
     assert site.run(cache, reader()).passed()["caches"][0]["hit"]
 
 
-def test_per_run_sharing_gives_all_workers_one_clone_until_a_reset(site):
+def test_per_run_sharing_gives_all_workers_one_clone_until_a_reset(filled):
     manifest = reader(request(sharing="PerRun"))
     manifest["spec"]["rounds"] = [
         round_("a", requiredWorkers=2, txNumber=2),
         round_("b"),
         round_("c", reset=True),
     ]
-    result = site.run(recipe(), manifest).passed()
+    result = filled.run(recipe(), manifest).passed()
     outputs = [output for each in result["rounds"] for output in each["outputs"]]
     assert len({output["token"] for output in outputs}) == 1
     assert [output["clone"] == outputs[0]["clone"] for output in outputs] == [True, True, True, False]
-    assert not site.kube or not any(output["writable"] for output in outputs)
-    eventually(lambda: len(site.volumes()) == 1)
+    assert not filled.kube or not any(output["writable"] for output in outputs)
+    eventually(lambda: len(filled.volumes()) == 1)
 
 
 def test_a_shared_volume_lasts_and_is_dirty_after_an_unclean_end(site):
@@ -276,6 +287,7 @@ def increment(site, label, **fields):
     return {"label": label, "image": site.image("redis"), "command": command, "metrics": metrics, **fields}
 
 
+@pytest.mark.slow_on_cluster
 def test_several_generators_load_a_system_and_a_reset_brings_its_data_back(site):
     rounds = increment(site, "a"), increment(site, "b"), increment(site, "c", reset=True)
     result = site.run(redis(site, "3600", "1"), benchmark(*rounds, caches=[request()])).passed()
@@ -288,11 +300,13 @@ def test_several_generators_load_a_system_and_a_reset_brings_its_data_back(site)
     running.interrupt()
 
 
+@pytest.mark.slow_on_cluster
 def test_a_system_that_saves_nothing_fails_the_fill(site):
     ended = site.run(redis(site, ""), benchmark(increment(site, "a"), caches=[request()]))
     assert ended.failed(3, "would come back without its data").json["reason"] == "EmptyVolume"
 
 
+@pytest.mark.slow_on_cluster
 def test_a_system_that_has_to_be_killed_fails_the_fill(site):
     cache = redis(site, "3600", "1", stopTimeout=1)
     system = cache["spec"]["system"]

@@ -107,6 +107,7 @@ def test_pgbench_loads_postgres_once_and_reads_its_figures(site):
     assert second["rounds"][0]["metrics"] == {"buffers": 32 * 128, "accounts": 100_000, "history": 0}
 
 
+@pytest.mark.slow_on_cluster
 def test_the_http_example_needs_no_code(site):
     require(site, "nginx")
     result = site.run(
@@ -120,6 +121,7 @@ def test_the_http_example_needs_no_code(site):
     assert result["rounds"][1]["succeeded"] == 20_000
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_the_challenge_generates_once_loads_twice_and_ranks_six_runs(site):
     require(site, "postgres", "psql", "redis-server", "redis-cli")

@@ -58,6 +58,7 @@ def test_a_run_in_flight_is_listed_read_and_cancelled_from_another_cli(site):
     assert "\x1b" not in stored
 
 
+@pytest.mark.slow_on_cluster
 def test_a_replay_has_the_parameters_and_seed_of_a_run_or_of_a_file(site):
     def drawn(result):
         return json.dumps([result["seed"], result["workerParameters"], result["rounds"][0]["outputs"]])
@@ -77,6 +78,7 @@ def test_a_replay_has_the_parameters_and_seed_of_a_run_or_of_a_file(site):
         assert [owner["name"] for owner in copy["metadata"]["ownerReferences"]] == ["other"]
 
 
+@pytest.mark.slow_on_cluster
 @pytest.mark.parametrize("template", ["plain", "http", "cache"])
 def test_a_new_project_runs_unchanged(site, template):
     assert site.cli("init", "My Shop", "--template", template).out.endswith("run 'My Shop/benchmark.yaml'\n")

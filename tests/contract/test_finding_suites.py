@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from tests.support.manifests import benchmark, round_, suite
 
@@ -22,6 +23,7 @@ TALKING = """
 """
 
 
+@pytest.mark.slow_on_cluster
 def test_a_suite_is_reported_listed_and_told_from_a_benchmark_of_its_name(site):
     site.write("work.py", TALKING)
     ended = site.run(suite(round_(arguments={"n": "$(matrix.n)"}), name="twin", matrix={"n": [1, 2]}))
@@ -59,6 +61,7 @@ def test_a_suite_is_reported_listed_and_told_from_a_benchmark_of_its_name(site):
     assert listed("benchmark:twin") == [("Benchmark", "twin", None)]
 
 
+@pytest.mark.slow_on_cluster
 def test_another_cli_cancels_a_suite(site):
     running = site.start_run(
         suite({"label": "only", "command": ["sleep", "$(matrix.s)"]}, matrix={"s": [600, 601]})

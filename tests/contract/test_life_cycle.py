@@ -46,6 +46,7 @@ AWKWARD = """
 """
 
 
+@pytest.mark.slow_on_cluster
 def test_a_round_outlasts_operations_that_hang_or_raise_and_can_end_itself(site):
     site.write("work.py", AWKWARD)
     result = site.run(
@@ -64,6 +65,7 @@ def test_a_round_outlasts_operations_that_hang_or_raise_and_can_end_itself(site)
     assert [each["outputs"] for each in rounds[:2]] == [[{"cleaned": True}]] * 2
 
 
+@pytest.mark.slow
 def test_a_worker_that_stands_still_for_30_s_is_flagged_and_not_taken_for_dead(site):
     site.write("work.py", AWKWARD)
     only = round_("blocks", "work:Blocks", txNumber=20, rateControl=paced(10), requiredWorkers=2)
@@ -73,6 +75,7 @@ def test_a_worker_that_stands_still_for_30_s_is_flagged_and_not_taken_for_dead(s
     assert "WorkerStalled" in [warning["reason"] for warning in figures["warnings"]]
 
 
+@pytest.mark.slow_on_cluster
 def test_an_error_in_one_workers_initialize_frees_the_others_from_the_barrier(site):
     site.write("work.py", NOTHING + "    def initialize(self): 1 / (self.context.worker_index - 1)")
     ended = site.run(benchmark(round_(requiredWorkers=3)))
@@ -81,6 +84,7 @@ def test_an_error_in_one_workers_initialize_frees_the_others_from_the_barrier(si
     eventually(lambda: not site.workers())
 
 
+@pytest.mark.slow_on_cluster
 def test_a_worker_that_is_killed_before_the_barrier_fails_the_run_unmeasured(site):
     site.write(
         "work.py",

@@ -16,6 +16,7 @@ def scored(score, **fields):
     return benchmark(round_(txNumber=20, **fields), command, files={"work.py": NOTHING})
 
 
+@pytest.mark.slow_on_cluster
 def test_kept_runs_fit_the_schema_and_are_reported_and_compared_by_name(site):
     where = ["--cluster", "-n", site.kube.namespace] if site.kube else []
     first = site.run(scored(100)).passed()

@@ -97,6 +97,7 @@ def test_a_missed_threshold_fails_the_run_after_its_later_rounds(site):
     assert result["rounds"][1]["succeeded"] == 1
 
 
+@pytest.mark.slow_on_cluster
 def test_a_round_whose_every_operation_fails_has_no_latency_and_fails_the_run(site):
     site.write("work.py", NOTHING.replace("pass", "raise OSError('no route')"))
     result = site.run(benchmark(round_(txNumber=3))).failed(3, "AllOperationsFailed", "no route").json
@@ -127,6 +128,7 @@ def test_a_missing_module_is_bad_input_where_nothing_could_hold_it(site):
     ],
     ids=["a missing import", "a parameter that is not JSON", "an error in initialize"],
 )
+@pytest.mark.slow_on_cluster
 def test_a_fault_in_the_users_code_fails_the_run_with_its_cause(site, source, reason, fragments):
     site.write("work.py", source)
     result = site.run(benchmark(round_())).failed(3, *fragments).json
@@ -168,6 +170,7 @@ def test_ctrl_c_cancels_and_keeps_the_partial_result(site):
     eventually(lambda: not site.workers())
 
 
+@pytest.mark.slow_on_cluster
 def test_a_round_past_its_timeout_fails(site):
     site.write("work.py", NOTHING)
     only = round_(txNumber=10**6, rateControl=paced(10), timeout=20 if site.kube else 5)
@@ -216,6 +219,7 @@ def test_a_command_that_fails_fails_the_run(site):
     assert ended.failed(3, "exited with code 2", "wrong flag").json["reason"] == "CommandFailed"
 
 
+@pytest.mark.slow_on_cluster
 def test_several_wrk_workers_load_one_system_and_their_counts_add_up(site):
     require(site, "nginx", "wrk")
     (web,) = yaml.safe_load((EXAMPLES / "http" / "benchmark.yaml").read_text())["spec"]["systems"]
@@ -235,6 +239,7 @@ def test_several_wrk_workers_load_one_system_and_their_counts_add_up(site):
     assert metrics["fewest"] > 0
 
 
+@pytest.mark.slow_on_cluster
 def test_a_recorded_trace_reaches_the_users_folder_and_is_replayed_from_there(site):
     site.write("work.py", NOTHING)
     trace = {"pathTemplate": "traces/load.bin"}
@@ -247,6 +252,7 @@ def test_a_recorded_trace_reaches_the_users_folder_and_is_replayed_from_there(si
     )
 
 
+@pytest.mark.slow_on_cluster
 def test_a_killed_worker_is_never_started_again(site):
     site.write("work.py", NOTHING)
     running = site.start_run(benchmark(round_(txDuration="1h", rateControl=paced(10), requiredWorkers=2)))

@@ -33,6 +33,7 @@ def printing(figure, **fields):
     return {"label": "only", "command": ["echo", f"score={figure}"], "metrics": [metric], **fields}
 
 
+@pytest.mark.slow_on_cluster
 def test_variants_share_each_repetitions_parameters_and_data_and_a_broken_one_stops_no_other(site):
     site.write("work.py", SHARING)
     site.write("broken.py", "raise RuntimeError('out of order')")
@@ -67,6 +68,7 @@ def test_variants_share_each_repetitions_parameters_and_data_and_a_broken_one_st
     eventually(lambda: site.cache_status("data")["ready"] == 1)
 
 
+@pytest.mark.slow_on_cluster
 def test_a_search_finds_the_highest_setting_that_holds(site):
     search = {"axis": "load", "min": 1, "max": 5, "tolerance": 1}
     result = site.run(suite(printing("$(matrix.load)", thresholds=["score <= 3"]), search=search)).passed()
@@ -94,6 +96,7 @@ def test_a_scheduled_suite_fails_on_a_regression_against_its_own_runs(site):
     )
 
 
+@pytest.mark.slow_on_cluster
 def test_ctrl_c_ends_a_suite_and_keeps_the_steps_that_ended(site):
     sleeping = {"label": "only", "command": ["sleep", "$(matrix.seconds)"]}
     running = site.start_run(suite(sleeping, matrix={"seconds": [0, 600, 601]}))
@@ -106,6 +109,7 @@ def test_ctrl_c_ends_a_suite_and_keeps_the_steps_that_ended(site):
     eventually(lambda: not site.workers())
 
 
+@pytest.mark.slow
 def test_a_schedule_starts_runs_for_as_long_as_the_cli_follows_it(site):
     running = site.start_run("--scheduled", suite(printing(7), schedule="* * * * *", timeZone="Asia/Kolkata"))
     running.await_progress("Next: ")

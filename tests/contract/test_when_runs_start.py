@@ -14,6 +14,7 @@ def member(name, only=None, group="database"):
     return benchmark(only or round_(), name=name, exclusiveGroup=group)
 
 
+@pytest.mark.slow_on_cluster
 def test_a_group_goes_one_at_a_time_oldest_first_and_holds_up_no_other(site):
     site.write("work.py", NOTHING)
     holder = site.start_run(member("holder", ENDLESS))
@@ -49,6 +50,7 @@ def test_a_holder_that_is_killed_in_mid_round_frees_its_group_when_its_workers_h
     waiter.wait().passed()
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_a_holder_that_is_deleted_in_mid_round_frees_its_group_when_its_pods_have_ended(cluster):
     kube = cluster.kube

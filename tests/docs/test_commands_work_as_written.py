@@ -62,6 +62,7 @@ def assert_the_gate_was_evaluated(ended, limit):
     assert re.search(rf"(?im)^{verdict} {limit} ", output), output
 
 
+@pytest.mark.slow
 def test_the_readme_gets_a_newcomer_from_a_checkout_to_a_report(local):
     require(local, "make")
     for name in ("README.md", "Makefile", "pyproject.toml", "constraints.txt", *ROOT.glob("LICEN*")):
@@ -86,6 +87,7 @@ def test_the_tutorial_works_on_this_machine(local):
     assert "Compressing blocks of text" in (local.folder / "shop-2.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.cluster
 def test_the_tutorial_works_on_a_cluster(cluster, tmp_path):
     config = tmp_path / "kubeconfig"
@@ -115,6 +117,7 @@ def test_the_chart_is_pointed_at_the_image_that_was_pushed(page, cluster_environ
     assert f"image: {image}" in rendered
 
 
+@pytest.mark.slow
 def test_two_settings_of_postgresql_are_compared_on_data_that_is_loaded_once(local):
     require(local, "postgres", "initdb", "pgbench")
     shutil.copytree(ROOT / "examples" / "pgbench", local.folder / "examples" / "pgbench")

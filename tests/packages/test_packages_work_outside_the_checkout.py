@@ -13,6 +13,8 @@ import pytest
 from paceline.api.base import RELEASE
 from tests.packages.installations import ROOT, call
 
+pytestmark = pytest.mark.slow
+
 PACKAGES = ("operator/paceline", "workload-sdk/paceline_sdk")
 WITH_NO_LIBRARIES = """\
 import importlib, importlib.util, pkgutil, sys

@@ -12,6 +12,8 @@ from packaging.version import Version
 from tests.packages.installations import ROOT, UV, Installation, call
 from tests.support.manifests import NOTHING, benchmark, round_
 
+pytestmark = pytest.mark.slow
+
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 # Apart, because the extra's packages ask for later versions of some of the others.
 DIRECT = {"base": PROJECT["dependencies"], "cluster": PROJECT["optional-dependencies"]["cluster"]}

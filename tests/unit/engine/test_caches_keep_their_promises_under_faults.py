@@ -96,7 +96,9 @@ def statuses(cluster, kind):
     return [resource.status for resource in cluster.resources.values() if resource.kind == kind]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize(
+    "seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 25))]
+)
 def test_one_generation_at_a_time_nothing_in_use_deleted_and_nothing_leaked(seed):
     cluster = with_caches(seed)
 
