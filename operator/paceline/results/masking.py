@@ -115,7 +115,7 @@ def _with_masked_variants(result: SuiteResult, fields: Json) -> Json:
                 axis: renamed.get(label_of(value, 0), value) for axis, value in variant["values"].items()
             }
         for step in fields["steps"]:
-            step["benchmark"] = step["benchmark"] and MASK
+            step |= {name: step[name] and MASK for name in ("benchmark", "uid")}
     # The trend also names variants that have left the matrix, such as a token that was replaced.
     current = {each["name"] for each in fields["variants"]}
     bare = len(axes) == 1 and names_a_secret(axes[0])

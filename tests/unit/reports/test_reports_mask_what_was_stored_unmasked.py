@@ -39,7 +39,15 @@ def run(secret=MARK, **fields):
 
 def suite(axis, labels):
     steps = [
-        {"title": label, "name": label, "variant": at, "repetition": 1, "benchmark": f"a-{MARK}", "value": 1}
+        {
+            "title": label,
+            "name": label,
+            "variant": at,
+            "repetition": 1,
+            "benchmark": f"a-{MARK}",
+            "uid": f"a-{MARK}",
+            "value": 1,
+        }
         for at, label in enumerate(labels)
     ]
     medians = dict.fromkeys([*labels, f"{labels[0]}-gone"], 1)
