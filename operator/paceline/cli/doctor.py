@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import signal
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
@@ -11,6 +10,7 @@ from functools import partial
 from rich.text import Text
 
 from paceline.cli import exits
+from paceline.cli.interrupts import on_signals
 from paceline.cli.progress import ProgressLine
 from paceline.cli.sites import Where, cluster_extra
 from paceline.reports.tables import console_for, line
@@ -66,8 +66,7 @@ def _examiner(where: Where) -> Examiner:
 async def _until_interrupted(examiner: Examiner, checkup: Checkup) -> None:
     """Only the first signal counts: what follows it is the removal of the trials."""
     task = asyncio.ensure_future(examiner(checkup))
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+    on_signals(lambda _: task.cancelling() or task.cancel())
     await task
 
 

@@ -1,5 +1,7 @@
 """Exit codes, and the error that ends a command with one."""
 
+import errno
+
 PASSED = 0
 THRESHOLD_FAILED = 1
 BAD_INPUT = 2
@@ -20,3 +22,8 @@ class Stop(Exception):
         super().__init__("\n".join(lines))
         self.code = code
         self.lines = lines
+
+
+def code_of_failed_write(error: OSError) -> int:
+    """A full or faulty device is no fault in the place that the user named."""
+    return RUN_FAILED if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else BAD_INPUT

@@ -10,7 +10,7 @@ from typing import TextIO
 
 import click
 
-from paceline.cli.exits import BAD_INPUT, Stop
+from paceline.cli.exits import BAD_INPUT, Stop, code_of_failed_write
 from paceline.reports.text import one_line
 
 _BY_ENDING = {
@@ -52,7 +52,7 @@ class Destination:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         except OSError as error:
-            raise Stop(BAD_INPUT, f"{path} cannot be written: {error.strerror}") from None
+            raise Stop(code_of_failed_write(error), f"{path} cannot be written: {error.strerror}") from None
         click.echo(one_line(f"Wrote {path.absolute()}"), err=True)
 
 

@@ -32,7 +32,7 @@ def write_project(directory: str, template: str) -> int:
             print(f"wrote {printable(str(path))}")
     except OSError as error:
         cause = "it is a file, not a folder" if os.path.isfile(folder) else error.strerror  # noqa: PTH113 (never raises)
-        raise Stop(exits.BAD_INPUT, f"{error.filename or folder}: {cause}") from None
+        raise Stop(exits.code_of_failed_write(error), f"{error.filename or folder}: {cause}") from None
     manifest = str(folder / "benchmark.yaml")
     print(printable(f"Next: paceline run {shlex.quote('./' * manifest.startswith('-') + manifest)}"))
     return exits.PASSED

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from paceline.cli.caliper.skeletons import PACKAGE
-from paceline.cli.exits import BAD_INPUT, Stop
+from paceline.cli.exits import BAD_INPUT, Stop, code_of_failed_write
 
 State = Literal["written", "replaced", "kept"]
 
@@ -31,7 +31,8 @@ def write_files(folder: Path, files: list[File], source: Path, *, force: bool) -
                 with path.open("x", encoding="utf-8", newline="\n") as stream:
                     stream.write(file.content)
     except OSError as error:
-        raise Stop(BAD_INPUT, f"{error.filename or folder} cannot be written: {error.strerror}") from None
+        problem = f"{error.filename or folder} cannot be written: {error.strerror}"
+        raise Stop(code_of_failed_write(error), problem) from None
     return states
 
 

@@ -1,7 +1,6 @@
 """The options that several commands share, and how a command ends."""
 
 import functools
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +41,7 @@ def exiting(command: Command) -> Callable[..., None]:
             code = stop.code
         except KeyboardInterrupt:
             code = exits.INTERRUPTED
-        sys.exit(code)
+        raise click.exceptions.Exit(code)
 
     return guarded
 

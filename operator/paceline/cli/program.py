@@ -1,0 +1,84 @@
+"""The CLI as a process: however a command ends, the user gets one of the exit codes, and no traceback."""
+
+import logging
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from paceline.cli import exits
+from paceline.cli.streams import error_of, guard_streams
+from paceline.reports.text import one_line, printable, shortened
+
+_DEBUG = "PACELINE_DEBUG"
+
+
+class Program(click.Group):
+    def __call__(self, args: Sequence[str] | None = None, **options: Any) -> NoReturn:
+        guard_streams()
+        _shorten_background_errors()
+        code = self._run(args, **options)
+        sys.stdout.flush()
+        if isinstance(error := error_of(sys.stdout), ConnectionError):
+            code = exits.INTERRUPTED
+        elif error and code != exits.INTERRUPTED:
+            print(f"standard output cannot be written: {error.strerror}", file=sys.stderr)
+            code = exits.RUN_FAILED
+        sys.exit(code)
+
+    def _run(self, args: Sequence[str] | None, **options: Any) -> int:
+        """Left to itself click, like Python, ends with 1, which would read as a missed threshold."""
+        try:
+            return int(self.main(args, standalone_mode=False, **options) or exits.PASSED)
+        except click.ClickException as error:
+            error.show()
+            return exits.BAD_INPUT
+        except (click.Abort, KeyboardInterrupt) as error:
+            # click takes any EOFError for an answer to a prompt, and no command has one.
+            if isinstance(error.__cause__, EOFError):
+                return _fail(error.__cause__)
+            return exits.INTERRUPTED
+        except SystemExit as error:  # how click ends after it has completed a word
+            return exits.BAD_INPUT if error.code else exits.PASSED
+        except BaseException as error:
+            return _fail(error)
+
+
+def _fail(error: BaseException) -> int:
+    _tell(error)
+    return exits.RUN_FAILED
+
+
+def _tell(error: BaseException | None) -> None:
+    print(_describe(error) if error else "", file=sys.stderr)
+
+
+def _describe(error: BaseException) -> str:
+    if os.environ.get(_DEBUG):
+        return printable("".join(traceback.format_exception(error)))
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" in {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return (
+        f"unexpected {type(error).__name__}{place}: {shortened(one_line(str(error)), 300)}\n"
+        f"If the cause is not plain from that, report it, with what the command prints when {_DEBUG}=1."
+    )
+
+
+class _Brief(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        return _describe(ei[1])
+
+
+def _shorten_background_errors() -> None:
+    """Those of tasks, threads and finalizers, which no command can catch."""
+    if logging.lastResort:
+        logging.lastResort.setFormatter(_Brief())
+    threading.excepthook = lambda failure: _tell(failure.exc_value)
+    sys.unraisablehook = lambda failure: _tell(failure.exc_value)
