@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from paceline.api.base import Json
 from paceline.api.masking import masked_text
 from paceline.api.problems import Invalid, Problem
 from paceline.api.status import Outcome, Status
@@ -102,16 +103,26 @@ class Draft:
             if not child.deleting and not keep(name, child.scope):
                 self.actions.append(Delete("record", name, child.uid))
 
-    def finish(self, status: Status) -> Decision:
-        """A change in progress alone is written at a fixed pace, however many workers report."""
+    def finish(self, status: Status, growing: str | None = None) -> Decision:
+        """A change in progress alone is written at a fixed pace, however many workers report.
+
+        `growing` names a list to which a run only adds. What is stored of it is passed on untouched.
+        """
         stored = self.world.resource.status
+        settled: list[Json] = []
+        if growing:
+            items = getattr(status, growing)
+            settled = stored.get(growing, [])[: len(items)]
+            status = status.model_copy(update={growing: items[len(settled) :]})
         # Through the model, since an older CRD drops fields, which would otherwise be written for ever.
-        old = type(status).model_validate(stored).dump()
+        old = type(status).model_validate({name: stored[name] for name in stored.keys() - {growing}}).dump()
         new = masked_messages(status.dump(), old)
         due = (status.updated_at or 0) + self.world.platform.progress_interval
         if new != old and (_steady(new) != _steady(old) or self.passed(due)):
             status.updated_at = self.world.now
             stored = masked_messages(status.dump(), old)
+            if growing:
+                stored[growing] = settled + stored[growing]
         return Decision(stored, tuple(self.actions), self.orders, self._wake_at)
 
 

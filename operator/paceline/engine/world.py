@@ -1,6 +1,6 @@
 """Everything that the engine knows in one pass, as frozen values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar, cast
 
@@ -28,6 +28,8 @@ class Resource:
     """On a cluster, the UID of the suite that made it."""
     scope: str = ""
     """And which of that suite's runs it belongs to."""
+    damage: str | None = None
+    """In a listing, why it cannot be read. It then has only its kind, its name and a local run's number."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Child:
     ready: bool = False
     """Of a snapshot."""
     problem: str | None = None
+    """Why a snapshot is not ready, or a volume cannot be filled."""
     size: int = 0
     """Of a snapshot: the least that a clone must ask for."""
 
@@ -244,6 +247,8 @@ class World:
     """The other processes that are alive."""
     reports: Mapping[str, Mapping[int, Report]] = field(default_factory=dict)
     answers: Mapping[Read[Any], Any] = field(default_factory=dict)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+    """What earlier passes worked out from this generation of the spec and from records. It may be empty."""
     now: float = 0.0
     entropy: int = 0
     """64 random bits."""
@@ -251,7 +256,15 @@ class World:
     def read(self, read: Read[T]) -> T:
         if read not in self.answers:
             raise Unread(read)
-        return cast(T, self.answers[read])
+        if isinstance(answer := self.answers[read], Exception):  # the record is damaged
+            raise answer
+        return cast(T, answer)
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """For a value that follows from the spec and from records alone, which `key` tells from others."""
+        if key not in self.memo:
+            self.memo[key] = work()
+        return cast(T, self.memo[key])
 
     def data_cache(self, name: str) -> Resource | None:
         return next((peer for peer in self.peers if peer.kind == "DataCache" and peer.name == name), None)

@@ -4,15 +4,18 @@ import asyncio
 import logging
 import secrets
 import time
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from paceline.coordinator.mailbox import Mailbox, Ref
 from paceline.engine import decide
+from paceline.engine.damage import DamagedRecord
 from paceline.engine.decision import Decision, Delete
-from paceline.engine.world import Read, ReadRecord, Refresh, Unread, World
+from paceline.engine.world import Read, Refresh, Unread, World
 from paceline.runtime.backend import Backend
+from paceline.runtime.memory import Memory
 from paceline.runtime.queue import WorkQueue
 
 _LONGEST_BACKOFF = 30.0
@@ -37,7 +40,7 @@ class Loop:
         self._clock = clock
         self._entropy = entropy
         self._on_pass = on_pass
-        self._records: dict[Ref, dict[Read[Any], Any]] = {}
+        self._memories: dict[Ref, Memory] = {}
         self._workers: dict[Ref, int] = {}
         self._failures: dict[Ref, int] = {}
 
@@ -67,15 +70,22 @@ class Loop:
         return None if decision.wake_at is None else max(0, decision.wake_at - self._clock())
 
     async def _decide(self, ref: Ref) -> tuple[World, Decision] | None:
-        answers = self._records.pop(ref, {})
+        memory, answers = self._memories.pop(ref, None) or Memory(), dict[Read[Any], Any]()
         observed = await self._backend.observe(ref)
         while observed is not None:
-            reports, now = self.mailbox.reports(ref), self._clock()
-            world = replace(observed, reports=reports, answers=answers, now=now, entropy=self._entropy())
+            memory.keep_for(observed.resource)
+            world = replace(
+                observed,
+                reports=self.mailbox.reports(ref),
+                answers=ChainMap(answers, memory.records),
+                memo=memory.memo,
+                now=self._clock(),
+                entropy=self._entropy(),
+            )
             try:
                 decision = decide(world)
             except Unread as unread:
-                answers[unread.read] = await self._backend.read(world.resource, unread.read)
+                answers[unread.read] = await self._read(world, unread.read)
                 if isinstance(unread.read, Refresh):
                     observed = await self._backend.observe(ref)
                     # What was read for one spec may be older than the next.
@@ -83,14 +93,17 @@ class Loop:
                         answers = {}
                 continue
             if decision.orders or decision.actions or world.tasks:
-                # Records never change, so a busy resource need not read them again.
-                self._records[ref] = {
-                    read: files
-                    for read, files in answers.items()
-                    if isinstance(read, ReadRecord) and files is not None and read.name in world.records
-                }
+                memory.note(answers, world.records)
+                self._memories[ref] = memory
             return world, decision
         return None
+
+    async def _read(self, world: World, read: Read[Any]) -> Any:
+        """Damage is the engine's to answer, since trying again would not mend it."""
+        try:
+            return await self._backend.read(world.resource, read)
+        except DamagedRecord as damage:
+            return damage
 
     async def _work(self, retry: bool) -> None:
         while True:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from paceline.api.base import Json
 from paceline.api.figures import RoundResult
@@ -72,18 +73,28 @@ def as_in_result(result: RoundResult) -> str:
     return json.dumps(result.model_dump(mode="json"))
 
 
-def earlier_outputs(run: Run, index: int) -> dict[str, Verbatim]:
-    texts = {
-        earlier.label: run.draft.required_record(run.round_record(position))[_OUTPUTS]
-        for position, earlier in enumerate(run.spec.rounds[:index])
-    }
-    if sum(len(text.encode()) for text in texts.values()) > OUTPUT_BYTES:
+@dataclass
+class _Outputs:
+    """Those of the first rounds, as the members of a JSON object."""
+
+    members: list[str] = field(default_factory=list)
+    size: int = 0
+
+
+def earlier_outputs(run: Run, index: int) -> Verbatim:
+    """By label. Each round's are read once, and added to those before."""
+    outputs = run.world.once(run.name("outputs"), _Outputs)
+    for position in range(len(outputs.members), index):
+        text = run.draft.required_record(run.round_record(position))[_OUTPUTS]
+        outputs.members.append(f"{json.dumps(run.spec.rounds[position].label)}: {text}")
+        outputs.size += len(text.encode())
+    if outputs.size > OUTPUT_BYTES:
         raise Failure(
             "OutputsTooLarge",
             f"the rounds so far published more than {OUTPUT_BYTES >> 20} MiB, which every later worker "
             "would get: keep bulk data in a cache",
         )
-    return {label: Verbatim(text) for label, text in texts.items()}
+    return Verbatim(f"{{{', '.join(outputs.members[:index])}}}")
 
 
 def _add_usage(run: Run, index: int, result: RoundResult) -> None:

@@ -2,6 +2,7 @@
 
 from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT, QUIET_FIELDS
+from paceline.api.figures import RoundSummary
 from paceline.api.status import END_PHASES, BenchmarkStatus, Outcome, PastRun
 from paceline.api.units import history_limit
 from paceline.engine.benchmark.admission import admit, room_for_round
@@ -24,8 +25,8 @@ from paceline.engine.world import World
 
 def decide_benchmark(world: World) -> Decision:
     draft, spec = Draft(world), world.resource.spec
-    status = BenchmarkStatus.model_validate(world.resource.status)
-    spec_hash = hash_of(spec)
+    status = _read_status(world)
+    spec_hash = world.once("spec's hash", lambda: hash_of(spec))
     # A spec that was changed and changed back has lost its run all the same.
     stale = spec_hash != status.spec_hash or status.reason == "Superseded" or _files_changed(world, status)
     due = stale and not spec.get("suspend")
@@ -50,16 +51,27 @@ def decide_benchmark(world: World) -> Decision:
     scopes = {run.kept_scope, *(kept_scope(past.run) for past in status.history)}
     if not _ended(status):
         scopes.add(run.work_scope)
-    draft.sweep(lambda _, scope: scope in scopes)
+    if status.phase != "Running":  # meanwhile the records only grow in number
+        draft.sweep(lambda _, scope: scope in scopes)
     _set_conditions(world, status, stale)
     if _ended(status) and stale and not spec.get("suspend") and _cleared(world, status):
         draft.wake_in(0)
-    return draft.finish(status)
+    return draft.finish(status, growing="rounds")
 
 
 def hash_of(spec: Json) -> str:
     """Of the spec as it was written, so that a default which a later version adds starts nothing."""
     return key_of({name: value for name, value in spec.items() if name not in QUIET_FIELDS})[:16]
+
+
+def _read_status(world: World) -> BenchmarkStatus:
+    """A round's summary never changes once it is in the status, so each is checked only once."""
+    stored = world.resource.status
+    rounds, known = stored.get("rounds", []), world.once("summaries", list[RoundSummary])
+    known += map(RoundSummary.model_validate, rounds[len(known) :])
+    status = BenchmarkStatus.model_validate(stored | {"rounds": []})
+    status.rounds = known[: len(rounds)]
+    return status
 
 
 def _ended(status: BenchmarkStatus) -> bool:

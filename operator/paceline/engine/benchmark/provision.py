@@ -1,6 +1,7 @@
 """What a round needs around it: clones that last for the run, and systems that are ready."""
 
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice
 
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
@@ -30,20 +31,25 @@ class Stage:
 def provision(run: Run, index: int) -> Stage | None:
     """The surroundings of round `index`, once all of them are there."""
     stage = Stage([], flatten("workerParameters", run.parameters))
-    for place, name in run.spec.references():
-        if name.startswith("workerParameters.") and name not in stage.values:
-            problem = Problem(("spec", *place), f"$({name}) was not prepared{suggestion(name, stage.values)}")
-            raise Failure("UnknownReference", str(problem))
+    run.world.once(run.name("references"), lambda: _check_references(run, stage.values))
     held = hold_caches(run)
     if held is None:
         return None
     stage.held = held
-    epoch = sum(round_.reset for round_ in run.spec.rounds[1 : index + 1])
+    resets = (round_.reset for round_ in islice(run.spec.rounds, 1, None))
+    epoch = run.world.once(run.name("epochs"), lambda: list(accumulate(resets, initial=0)))[index]
     if not _leave_epoch(run, epoch):
         return None
     ready = [_start_loaded(run, stage, each, epoch) for each in held if each.wanted.spec.system]
     ready += [_mount(run, stage, each, epoch) for each in held if not each.wanted.spec.system]
     return stage if all(ready) and _start_systems(run, stage, epoch) else None
+
+
+def _check_references(run: Run, values: Json) -> None:
+    for place, name in run.spec.references():
+        if name.startswith("workerParameters.") and name not in values:
+            problem = Problem(("spec", *place), f"$({name}) was not prepared{suggestion(name, values)}")
+            raise Failure("UnknownReference", str(problem))
 
 
 def _name(run: Run, part: str, epoch: int) -> str:
@@ -63,7 +69,7 @@ def _renewed(run: Run) -> set[str]:
 
 def _leave_epoch(run: Run, epoch: int) -> bool:
     """After a reset, old systems end before new ones start, so that none competes with the measurement."""
-    old = {_name(run, part, earlier) for earlier in range(epoch) for part in _renewed(run)}
+    old = {_name(run, part, epoch - 1) for part in _renewed(run)} if epoch else set()
     run.tasks.release(old)
     if any(map(run.tasks.mark, old)):
         run.say("resetting the caches")
@@ -170,4 +176,5 @@ def _lifetime(run: Run) -> float:
     spec = run.spec
     starts = 2 * len(spec.rounds) + len(spec.systems) + 2
     asking = spec.start_timeout + spec.monitors.time_limit if spec.monitors else 0
-    return sum(round_.time_limit + asking for round_ in spec.rounds) + starts * spec.start_timeout
+    rounds = run.world.once(run.name("time limits"), lambda: sum(each.time_limit for each in spec.rounds))
+    return rounds + len(spec.rounds) * asking + starts * spec.start_timeout

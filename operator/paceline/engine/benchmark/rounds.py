@@ -20,6 +20,7 @@ from paceline.engine.draft import RETRY, Failure
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
 from paceline.engine.slow_calls import failure_note, progress_note
 from paceline.engine.task import Task, note_heard
+from paceline.engine.verbatim import Verbatim
 from paceline.engine.world import ReadLogs, Refresh
 from paceline.results.commands import OUTPUT_BYTES, command_result
 from paceline.results.measurement import MalformedMeasurement
@@ -154,7 +155,7 @@ def _task_spec(run: Run, index: int, stage: Stage, values: Json) -> TaskSpec:
     )
 
 
-def _assign(run: Run, index: int, stage: Stage, values: Json, outputs: Json, task: Task) -> None:
+def _assign(run: Run, index: int, stage: Stage, values: Json, outputs: Verbatim, task: Task) -> None:
     spec, round_ = run.spec, run.spec.rounds[index]
     listed = {cache.name for cache in spec.caches_of(round_)}
     context: Json = {
