@@ -71,6 +71,8 @@ class Site:
         self.folder = folder / "project"
         self.home = folder / "home"
         self.kube = kube
+        self.wrapper = []
+        """A command that the CLI is run through."""
         self.environment = environment | {"PACELINE_HOME": str(self.home)}
         self.folder.mkdir(parents=True)
         self._logs = folder
@@ -105,7 +107,7 @@ class Site:
         out, err = (self._logs / f"{name}-{next(self._numbers)}" for name in ("out", "err"))
         with out.open("w") as stdout, err.open("w") as stderr:
             process = subprocess.Popen(
-                [sys.executable, "-m", "paceline", *words],
+                [*self.wrapper, sys.executable, "-m", "paceline", *words],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

@@ -12,6 +12,7 @@ from paceline.api.fields import suggestion
 from paceline.api.status import DataCacheStatus, Entry
 from paceline.cli import exits
 from paceline.cli.exits import Stop
+from paceline.cli.lookup import code_after_listing
 from paceline.engine.demands import MANIFEST
 from paceline.engine.world import Resource
 from paceline.reports.entries import entry_json, print_details, print_entries
@@ -21,9 +22,9 @@ _EVICTION_PATIENCE = 60.0
 
 
 async def list_entries(site: Site, name: str | None, output: str) -> int:
-    rows = [entry_json(cache.name, entry) for cache in await _caches(site, name) for entry in _entries(cache)]
-    print_rows(rows, output)
-    return exits.PASSED
+    caches = await _caches(site, name)
+    print_rows([entry_json(cache.name, entry) for cache in caches for entry in _entries(cache)], output)
+    return code_after_listing(caches)
 
 
 async def show_entries(site: Site, name: str, keys: Sequence[str], output: str) -> int:
@@ -38,6 +39,8 @@ async def show_entries(site: Site, name: str, keys: Sequence[str], output: str) 
 
 async def evict_entries(site: Site, name: str, keys: Sequence[str]) -> int:
     (cache,) = await _caches(site, name)
+    if cache.damage and not keys:
+        return code_after_listing(await _remove_damaged(site, [cache]))
     chosen = {entry.attempt for entry in _chosen(cache, keys)}
     spared = await _evict(site, cache, lambda entry: entry.attempt in chosen)
     return exits.RUN_FAILED if spared else exits.PASSED
@@ -46,9 +49,22 @@ async def evict_entries(site: Site, name: str, keys: Sequence[str]) -> int:
 async def prune(site: Site, name: str | None, idle: float | None) -> int:
     """Any pass over a DataCache applies its retention, so asking it to evict nothing is enough for that."""
     limit = 0 if idle is None else time.time() - idle if idle else math.inf
-    for cache in await _caches(site, name):
-        await _evict(site, cache, lambda entry: (entry.last_used_at or entry.created_at) <= limit)
-    return exits.PASSED
+    caches = await _caches(site, name)
+    for cache in caches:
+        if not cache.damage:
+            await _evict(site, cache, lambda entry: (entry.last_used_at or entry.created_at) <= limit)
+    return code_after_listing(await _remove_damaged(site, caches) if idle == 0 else caches)
+
+
+async def _remove_damaged(site: Site, caches: Sequence[Resource]) -> list[Resource]:
+    """A DataCache that has lost its list of entries can only go as a whole. Gives those that stay."""
+    names = {cache.name for cache in caches if cache.damage}
+    for name in names:
+        await site.remove_damaged_cache(name)
+    left = [cache for cache in await site.data_caches() if cache.name in names] if names else []
+    for name in sorted(names - {cache.name for cache in left}):
+        print(f"removed {name}, which was damaged, with all its entries")
+    return left
 
 
 async def _evict(site: Site, cache: Resource, chosen: Callable[[Entry], bool]) -> list[Entry]:
@@ -99,6 +115,8 @@ def _entries(cache: Resource) -> list[Entry]:
 
 def _chosen(cache: Resource, keys: Sequence[str]) -> list[Entry]:
     """A key may be cut short. With none, all entries."""
+    if cache.damage:
+        raise Stop(exits.RUN_FAILED, cache.damage)
     entries = _entries(cache)
     if "" in keys:  # as from an unset variable, and every key starts with it
         raise Stop(exits.BAD_INPUT, f"a key is empty: `paceline cache list {cache.name}` shows the keys")

@@ -16,6 +16,7 @@ async def cancel_runs(site: Site, reference: str, where: Where) -> int:
     runs = await find_runs(site, reference, where)
     name, numbers = runs[0].owner.name, {run.facts.run for run in runs if not run.ended}
     if not numbers:
+        runs[-1].require_whole()
         print(f"nothing to cancel: {runs[-1].reference} has ended ({runs[-1].facts.reason})")
     for number in numbers:
         await site.cancel(runs[0].owner.kind, name, number)

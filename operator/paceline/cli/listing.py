@@ -6,8 +6,7 @@ import time
 from datetime import UTC, datetime
 
 from paceline.api.base import Json
-from paceline.cli import exits
-from paceline.cli.lookup import KeptRun, find_runs, kept_runs, suite_runs
+from paceline.cli.lookup import KeptRun, code_after_listing, find_runs, kept_runs, suite_runs
 from paceline.cli.phrases import format_stopwatch
 from paceline.cli.sites import Where
 from paceline.reports.tables import console_for, print_table
@@ -33,14 +32,16 @@ async def list_runs(site: Site, name: str | None, where: Where, output: str, *, 
     if steps and name is None:  # steps that are still being deleted
         shown = {run.owner.uid for run, _ in listed}
         listed += [(run, None) for run in benchmarks if run.owner.uid not in shown]
+    owners = [run.owner for run, _ in listed]
+    listed = [each for each in listed if not each[0].owner.damage]
     if output == "json":
         print(json.dumps([_as_json(*each) for each in listed], indent=2))
     elif listed:
         headings = ("run", "phase", "started", "took", "detail")
         print_table(console_for(sys.stdout), headings, (_as_row(*each) for each in listed), left=[0, 1, 2, 4])
-    else:
+    elif not owners:
         print(f"There are no runs yet: {where.command('run', 'FILE')} starts one.", file=sys.stderr)
-    return exits.PASSED
+    return code_after_listing(owners)
 
 
 def _as_json(run: KeptRun, suite: KeptRun | None) -> Json:

@@ -1,6 +1,5 @@
 """`paceline logs`: the stored tails of a run's tasks, and those of the tasks in flight."""
 
-import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -36,6 +35,7 @@ class _Log:
 
 async def show_logs(site: Site, reference: str, label: str | None, worker: int | None, where: Where) -> int:
     run = (await find_runs(site, reference, where))[-1]
+    run.require_whole()
     if run.of_a_suite:
         return await _show_suite(site, run, where, narrowed=label is not None or worker is not None)
     owner, number = run.owner, run.facts.run
@@ -45,7 +45,7 @@ async def show_logs(site: Site, reference: str, label: str | None, worker: int |
             f"{run.reference} has started no worker ({run.facts.reason or run.facts.phase})", file=sys.stderr
         )
         return exits.PASSED
-    spec = records.Plan.model_validate(json.loads(plan[records.PLAN])).spec
+    spec = plan.parse(records.PLAN, records.Plan).spec
     _check_choice(run, spec, label, worker)
     status = BenchmarkStatus.model_validate(owner.status)
     tasks = await _read(site, owner, kept_scope(number), status.tasks if status.run == number else [], worker)

@@ -1,10 +1,9 @@
 """From what a user calls a run, be it NAME, NAME/NUMBER, suite:NAME or a file, to the run and its result."""
 
-import json
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api import records
@@ -16,6 +15,7 @@ from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.result_files import Result, read_results
 from paceline.cli.sites import Where, at_site
+from paceline.engine.damage import Record
 from paceline.engine.run import kept_scope
 from paceline.engine.world import Kind, Resource
 from paceline.runtime.site import Site
@@ -40,6 +40,10 @@ class KeptRun:
     @property
     def ended(self) -> bool:
         return self.facts.phase in END_PHASES
+
+    def require_whole(self) -> None:
+        if self.owner.damage:
+            raise Stop(exits.RUN_FAILED, self.owner.damage)
 
     def steps_among(self, runs: Sequence["KeptRun"]) -> list["KeptRun"]:
         """In the order in which they started."""
@@ -94,9 +98,18 @@ async def reference_to(site: Site, kind: Kind, name: str, number: int) -> str:
 
 def runs_in(resource: Resource) -> Iterator[KeptRun]:
     status = resource.status
-    if status.get("run" if resource.kind == "BenchmarkSuite" else "specHash"):
+    if resource.damage:
+        yield KeptRun(resource, PastRun(run=status.get("run", 0), phase="Failed"))
+    elif status.get("run" if resource.kind == "BenchmarkSuite" else "specHash"):
         for each in (status, *status.get("history", ())):
             yield KeptRun(resource, PastRun.model_validate(each))
+
+
+def code_after_listing(resources: Iterable[Resource]) -> int:
+    """A listing leaves out what is damaged, and then fails with the name of each."""
+    if damage := list(dict.fromkeys(each.damage for each in resources if each.damage)):
+        raise Stop(exits.RUN_FAILED, *damage)
+    return exits.PASSED
 
 
 async def find_runs(site: Site, reference: str, where: Where) -> list[KeptRun]:
@@ -119,7 +132,8 @@ async def find_runs(site: Site, reference: str, where: Where) -> list[KeptRun]:
         raise Stop(
             exits.BAD_INPUT, f"there is no run of {f'the {kind} ' if kind else ''}{name} {place}{advice}"
         )
-    chosen = [run for run in named if not match["number"] or run.facts.run == int(match["number"])]
+    # A damaged resource that has no number may hold any run.
+    chosen = [run for run in named if not match["number"] or run.facts.run in (int(match["number"]), 0)]
     if not chosen:
         kept = ", ".join(str(run.facts.run) for run in named)
         raise Stop(exits.BAD_INPUT, f"there is no run {reference}: the runs that are kept are {kept}")
@@ -132,8 +146,9 @@ async def results_at(site: Site, reference: str, where: Where) -> list[Result]:
     runs = await find_runs(site, reference, where)
     if not (ended := [run for run in runs if run.ended]):
         raise Stop(exits.BAD_INPUT, f"{runs[-1].reference} has not ended yet")
-    model = SuiteResult if ended[-1].of_a_suite else RunResult
-    return [model.model_validate(await _stored_result(site, ended[-1]))]
+    if ended[-1].of_a_suite:
+        return [(await _stored_result(site, ended[-1])).parse(records.RESULT, SuiteResult)]
+    return [await result_of(site, ended[-1])]
 
 
 def without_suites(results: Sequence[Result], where: Where, taker: str) -> list[RunResult]:
@@ -151,12 +166,13 @@ def without_suites(results: Sequence[Result], where: Where, taker: str) -> list[
 
 
 async def result_of(site: Site, run: KeptRun) -> RunResult:
-    return RunResult.model_validate(await _stored_result(site, run))
+    return (await _stored_result(site, run)).parse(records.RESULT, RunResult)
 
 
-async def _stored_result(site: Site, run: KeptRun) -> object:
+async def _stored_result(site: Site, run: KeptRun) -> Record:
+    run.require_whole()
     record = run.facts.result_record
     files = await site.record(run.owner, record) if record else None
     if files is None:
         raise Stop(exits.RUN_FAILED, f"{run.reference} has left no result ({run.facts.reason})")
-    return json.loads(files[records.RESULT])
+    return files

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from paceline.cli.exits import BAD_INPUT, INTERRUPTED, RUN_FAILED, Stop
 from paceline.cli.manifests.project import Project, Target
+from paceline.engine.damage import DamagedRecord
 from paceline.runtime.site import Rejected, Site, SiteError
 
 
@@ -51,7 +52,7 @@ def at_site(where: Where, work: Callable[[Site], Awaitable[int]]) -> int:
         return asyncio.run(act())
     except asyncio.CancelledError:
         return INTERRUPTED
-    except SiteError as error:
+    except (SiteError, DamagedRecord) as error:
         raise Stop(BAD_INPUT if isinstance(error, Rejected) else RUN_FAILED, str(error)) from None
 
 

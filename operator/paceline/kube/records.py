@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 
 from paceline.api.base import GROUP, Json
+from paceline.engine.damage import Record, damaged
 from paceline.engine.decision import WriteRecord
 from paceline.engine.world import Files, Resource
 from paceline.kube.client import CONFIG_MAP, Api
@@ -60,17 +61,22 @@ def _json(files: Files) -> Iterator[str]:
     yield "}"
 
 
-async def read_record(api: Api, namespace: str, name: str, owner: str) -> Files | None:
+async def read_record(api: Api, namespace: str, name: str, owner: str) -> Record | None:
     index = await api.get(CONFIG_MAP, namespace, name)
     if index is None or not belongs_to(index, owner):
         return None
     names = (index["metadata"].get("annotations") or {}).get(_PARTS)
+    place = f"the ConfigMap {namespace}/{name}"
     if names is None:
-        return dict(index.get("data") or {})
+        return Record(index.get("data") or {}, f"{place}, key ")
     packed = bytearray()
     for part_name in names.split(","):
         part = await api.get(CONFIG_MAP, namespace, part_name)
         if part is None or not belongs_to(part, owner):
             return None
-        packed += base64.b64decode(part["binaryData"]["part"])
-    return dict(json.loads(gzip.decompress(packed)))
+        packed += base64.b64decode((part.get("binaryData") or {}).get("part", ""))
+    try:
+        files = dict(json.loads(gzip.decompress(packed)))
+    except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, TypeError):
+        raise damaged(place, "", f"its parts, {names}, cannot be unpacked") from None
+    return Record(files, f"{place}, key ")

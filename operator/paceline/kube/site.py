@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
 from paceline.api.base import Json
 from paceline.engine.benchmark.lifecycle import hash_of
+from paceline.engine.damage import Record
 from paceline.engine.suite.triggers import suite_hash
 from paceline.engine.world import Files, Kind, Resource
 from paceline.kube import client, states
@@ -88,7 +89,7 @@ class ClusterSite:
     async def cancel(self, kind: Kind, name: str, run: int) -> None:
         await self._api.patch(client.RESOURCES[kind], self._namespace, name, {"spec": {"cancel": run}})
 
-    async def record(self, owner: Resource, name: str) -> Files | None:
+    async def record(self, owner: Resource, name: str) -> Record | None:
         return await read_record(self._api, self._namespace, name, owner.uid)
 
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
@@ -118,6 +119,9 @@ class ClusterSite:
         except ApiError as error:
             if error.status != 404:
                 raise
+
+    async def remove_damaged_cache(self, name: str) -> None:
+        """A DataCache is the user's own object here, which an edit can mend, so it stays."""
 
     async def settle(self) -> None:
         await self.changed()

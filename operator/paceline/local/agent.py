@@ -4,26 +4,49 @@ import contextlib
 import fcntl
 import secrets
 from pathlib import Path
+from typing import TextIO
 
-from paceline.api.base import Json
-from paceline.api.status import END_PHASES
-from paceline.local.folder import Folder, remove_tree
+from paceline.engine.interruption import in_flight
+from paceline.local.folder import Folder, StateError
 from paceline.local.home import Home
+from paceline.local.interrupted import Interrupted
+from paceline.local.trees import remove_tree
 
 # The prefix of a task's directory outside the home, for a user who cannot get into the home.
 OUTSIDE_PREFIX = "paceline-task-"
+_TRASH = "trash-"
+# The second is not inherited, so it tells that the CLI has died while its children are still being ended.
+_LOCK, _OWN_LOCK = "lock", "own-lock"
 
 
 class Agent:
+    """It writes nothing before `register`, so a command that only reads or deletes needs no room."""
+
     def __init__(self, home: Home) -> None:
         self.id = secrets.token_hex(6)
+        self._home = home
         self._all = home.path / "agents"
+        self.path = self._all / self.id
+        self._locks: list[TextIO] = []
+
+    @property
+    def registered(self) -> bool:
+        return bool(self._locks)
+
+    def register(self) -> int:
+        """Gives the lock for its children."""
         unborn = self._all / f".{self.id}"
-        for name in ("tasks", "runs", "scratch", "packages"):
-            (unborn / name).mkdir(parents=True)
-        self.lock = (unborn / "lock").open("w")
-        fcntl.flock(self.lock, fcntl.LOCK_EX)
-        self.path = unborn.rename(self._all / self.id)
+        try:
+            for name in ("tasks", "runs", "scratch", "packages"):
+                (unborn / name).mkdir(parents=True)
+            for name in (_LOCK, _OWN_LOCK):
+                self._locks.append((unborn / name).open("w"))
+                fcntl.flock(self._locks[-1], fcntl.LOCK_EX)
+            unborn.rename(self.path)
+        except OSError:
+            remove_tree(unborn)
+            raise
+        return self._locks[0].fileno()
 
     def adopt(self, run: Folder) -> None:
         (self.path / "runs" / secrets.token_hex(4)).symlink_to(run.path)
@@ -33,67 +56,79 @@ class Agent:
             if link.readlink() == run.path:
                 link.unlink()
 
+    def trash(self) -> Path:
+        """A name for what is about to be removed. If this process dies first, the next one removes it."""
+        return (self.path / "scratch" if self.registered else self._all) / f"{_TRASH}{secrets.token_hex(8)}"
+
     def others(self) -> frozenset[str]:
-        return frozenset(path.name for path in self._directories() if path != self.path and _alive(path))
+        return frozenset(
+            path.name for path in self._directories() if path != self.path and _held(path / _LOCK)
+        )
 
     def runs_of(self, agent: str) -> list[Folder]:
-        return _runs(self._all / agent)
+        runs = []
+        for link in (self._all / agent / "runs").glob("*"):
+            with contextlib.suppress(OSError):  # it has just been given up
+                runs.append(self._home.namesake(link.readlink()))
+        return runs
+
+    def is_followed(self, run: Folder) -> bool:
+        """Whether a living CLI, this one included, makes its passes."""
+        return any(
+            _held(agent / _OWN_LOCK if (agent / _OWN_LOCK).exists() else agent / _LOCK)
+            and any(each.path == run.path for each in self.runs_of(agent.name))
+            for agent in self._directories()
+        )
+
+    def end_if_interrupted(self, run: Folder) -> None:
+        # Read first: a CLI adopts a run before it writes to it, and the swap fails if one has since.
+        stored = run.read_checked()
+        holding = stored and (stored.status.get("demands") or stored.status.get("admission"))
+        if stored and (holding or in_flight(stored)) and not self.is_followed(run):
+            Interrupted(self._home, run, stored).store()
 
     def bury_the_dead(self) -> None:
         for path in self._directories():
-            if not _alive(path):
-                _clear(path)
+            if not _held(path / _LOCK):
+                self._clear(path)
 
     def close(self) -> None:
-        _clear(self.path)
-        self.lock.close()
+        for lock in self._locks:
+            lock.close()
+        if self.registered:
+            self._clear(self.path)
 
     def _directories(self) -> list[Path]:
-        return [path for path in self._all.iterdir() if not path.name.startswith(".")]
+        return [path for path in self._all.glob("*") if not path.name.startswith(".")]
+
+    def _clear(self, agent: Path) -> None:
+        """Remove what an agent left, which makes room, and then end the runs that it did not."""
+        if not agent.name.startswith(_TRASH):
+            runs = self.runs_of(agent.name)
+            for task in (agent / "tasks").glob("*"):
+                remove_task_directory(task)
+            for volume in (volume for run in runs for volume in (run.path / "volumes").glob("*")):
+                remove_tree(volume)
+            for run in runs:
+                # A run that cannot be written to still reads as ended.
+                with contextlib.suppress(OSError, StateError):
+                    self.end_if_interrupted(run)
+        remove_tree(agent)
 
 
-def _alive(agent: Path) -> bool:
+def _held(lock: Path) -> bool:
     try:
-        with (agent / "lock").open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
+        with lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):  # another user's may be, and is not ours to clear
         return True
     except (FileNotFoundError, NotADirectoryError):
         pass
     return False
 
 
-def _runs(agent: Path) -> list[Folder]:
-    runs = []
-    with contextlib.suppress(FileNotFoundError):
-        for link in (agent / "runs").iterdir():
-            with contextlib.suppress(FileNotFoundError):  # it has just been given up
-                runs.append(Folder(link.readlink()))
-    return runs
-
-
-def _clear(agent: Path) -> None:
-    """Remove what an agent left, and end the runs that it did not."""
-    for run in _runs(agent):
-        resource = run.read()
-        holding = resource and (resource.status.get("demands") or resource.status.get("admission"))
-        in_flight = resource and resource.status.get("phase") not in (*END_PHASES, "Idle")
-        if resource and (in_flight or holding):
-            status: Json = resource.status | {"tasks": [], "demands": [], "holds": [], "admission": None}
-            if in_flight:
-                status |= {"phase": "Failed", "reason": "Interrupted", "message": "its CLI ended first"}
-            run.swap(resource.version, status)
-        for volume in (run.path / "volumes").glob("*"):
-            remove_tree(volume)
-    for task in (agent / "tasks").glob("*"):
-        remove_task_directory(task)
-    remove_tree(agent)
-
-
 def remove_task_directory(path: Path) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        if path.is_symlink():
-            if path.readlink().name.startswith(OUTSIDE_PREFIX):
-                remove_tree(path.readlink())
-            path.unlink()
+    with contextlib.suppress(OSError):
+        if path.readlink().name.startswith(OUTSIDE_PREFIX):
+            remove_tree(path.readlink())
     remove_tree(path)

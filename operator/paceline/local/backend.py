@@ -1,9 +1,8 @@
 """The engine's words in processes and directories."""
 
 import asyncio
-import contextlib
-import secrets
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,12 @@ from paceline.engine import decision, world
 from paceline.engine.usage import ReadUsage
 from paceline.engine.world import Platform, Read, Resource, StorageOffer, World
 from paceline.local.agent import Agent
-from paceline.local.folder import remove_tree
+from paceline.local.full_disk import has_room, is_full, make_room, remove_unwanted_volumes, starts_failing
 from paceline.local.home import Home
-from paceline.local.hosting import Hosting
+from paceline.local.hosting import Hosted, Hosting
 from paceline.local.processes import Processes
 from paceline.local.task import LocalTask
+from paceline.local.trees import remove_tree
 from paceline.local.usage import RoundUsage
 from paceline.local.worker import Host
 
@@ -26,7 +26,7 @@ _COPIES = "a local run copies, sharing blocks where the file system can"
 
 
 class LocalBackend:
-    def __init__(self, home: Home, agent: Agent, processes: Processes, wake: Callable[[Ref], None]) -> None:
+    def __init__(self, home: Home, agent: Agent, wake: Callable[[Ref], None]) -> None:
         self.hosted = Hosting(home, agent)
         self.coordinator = ""
         self.committed = asyncio.Event()
@@ -40,10 +40,15 @@ class LocalBackend:
         )
         self._home = home
         self._agent = agent
-        self._processes = processes
+        self._processes: Processes | None = None
         self._wake = wake
         self._callers: dict[str, Caller] = {}
         self._chores: set[asyncio.Task[None]] = set()
+
+    def begin_hosting(self) -> Processes:
+        """Before a run or a fill. Reading and evicting need none of this, which is why it comes late."""
+        self._processes = self._processes or Processes(self._agent.register())
+        return self._processes
 
     def wake_all(self) -> None:
         for ref in self.hosted:
@@ -66,7 +71,10 @@ class LocalBackend:
             platform=self.platform,
             tasks={name: task.state for name, task in hosted.tasks.items()},
             records=records,
-            volumes=volumes,
+            volumes={
+                name: replace(each, problem=hosted.volume_problems.get(name))
+                for name, each in volumes.items()
+            },
             benchmarks=hosted.folder.children("benchmarks"),
             peers=self.hosted.peers(agents) if cached else (),
             agents=agents,
@@ -86,7 +94,7 @@ class LocalBackend:
             case world.ReadFiles(name=name):
                 return self._home.run_record(name)
             case world.ReadLogs(task=task, indexes=indexes, tail_bytes=size) if task in hosted.tasks:
-                return {index: hosted.tasks[task].workers[index].log_tail(size) for index in indexes}
+                return {index: hosted.tasks[task].log_tail(index, size) for index in indexes}
             case world.ReadLogs():
                 return {}
             case world.ReadLine():
@@ -101,9 +109,48 @@ class LocalBackend:
     async def commit(self, resource: Resource, status: Json) -> bool:
         self.wake_all()
         self.committed.set()
-        return self.hosted[_ref(resource)].folder.swap(resource.version, status)
+        hosted = self.hosted[_ref(resource)]
+        # A worker that meets a full disk fails in any of many ways, and the disk is the cause to tell.
+        if starts_failing(resource, status) and not has_room(self._home) and await self._make_room():
+            return False
+        try:
+            swapped = hosted.folder.swap(resource.version, status)
+        except OSError as error:
+            if not is_full(error):
+                raise
+            if await self._make_room():
+                return False
+            if resource.kind != "DataCache":
+                raise
+            return self._evict_first(hosted, resource, status)
+        hosted.unwritten = None
+        return swapped
+
+    def _evict_first(self, hosted: Hosted, cache: Resource, status: Json) -> bool:
+        try:
+            return hosted.folder.swap(
+                cache.version, status, partial(remove_unwanted_volumes, hosted.folder, status)
+            )
+        except OSError as error:
+            if not is_full(error) or self._agent.registered:
+                raise
+        # The next command that can write finds the volumes gone, and drops their entries.
+        hosted.unwritten = status
+        return True
+
+    async def _make_room(self) -> bool:
+        return await make_room(self.hosted, self._home, self._agent.id)
 
     async def apply(self, resource: Resource, action: decision.Action) -> None:
+        try:
+            await self._apply(resource, action)
+        except OSError as error:
+            repeatable = isinstance(action, decision.WriteRecord | decision.CreateVolume)
+            if not (repeatable and is_full(error) and await self._make_room()):
+                raise
+            self.wake_all()
+
+    async def _apply(self, resource: Resource, action: decision.Action) -> None:
         ref = _ref(resource)
         hosted = self.hosted[ref]
         match action:
@@ -114,12 +161,12 @@ class LocalBackend:
                 return
             case decision.SampleUsage(round=round_, systems=systems):
                 if hosted.usage is None or hosted.usage.round != round_:
-                    leaders = {name: hosted.tasks[task].workers[0].pid for name, task in systems.items()}
-                    hosted.usage = RoundUsage(round_, {name: pid for name, pid in leaders.items() if pid})
+                    latest = {name: hosted.tasks[task].workers[0].latest for name, task in systems.items()}
+                    hosted.usage = RoundUsage(round_, {name: each for name, each in latest.items() if each})
                 await hosted.usage.sample_if_due()
                 return
             case decision.WriteRecord(name=name, scope=scope, files=files):
-                hosted.folder.write_record(name, scope, files, self._agent.path / "scratch")
+                hosted.folder.write_record(name, scope, files)
             case decision.CreateVolume(name=name, scope=scope):
                 (hosted.folder.path / "volumes" / f"{name}@{scope}").mkdir(exist_ok=True)
             case decision.Delete(kind="task", name=name) if name in hosted.tasks:
@@ -133,7 +180,7 @@ class LocalBackend:
             case decision.Delete(kind=kind, name=name):
                 if kind == "benchmark":
                     self._discard(self.hosted.remove_step(name))
-                self._discard(hosted.folder.find(f"{kind}s", name))
+                self._discard(hosted.folder.disown(f"{kind}s", name))
             case _:
                 return
         self.wake_all()
@@ -148,11 +195,13 @@ class LocalBackend:
             for task in list(hosted.tasks.values()):
                 await task.kill()
         await asyncio.gather(*self._chores)
+        if self._processes:
+            self._processes.close()
 
     def _start(self, ref: Ref, spec: decision.TaskSpec) -> None:
         hosted = self.hosted[ref]
         directory = self._agent.path / "tasks" / spec.name
-        host = Host(self._processes, self.coordinator, self._agent.path / "packages", self._volume)
+        host = Host(self.begin_hosting(), self.coordinator, self._agent.path / "packages", self._volume)
         task = hosted.tasks[spec.name] = LocalTask(
             spec, directory, host, hosted.folder, partial(self._wake, ref)
         )
@@ -177,10 +226,14 @@ class LocalBackend:
 
     def _discard(self, path: Path | None) -> None:
         """The rename makes it gone at once. Removing gigabytes takes longer."""
-        with contextlib.suppress(FileNotFoundError):
-            if path:
-                trash = path.rename(self._agent.path / "scratch" / secrets.token_hex(8))
-                self._in_background(asyncio.to_thread(remove_tree, trash))
+        if path is None:
+            return
+        try:
+            self._in_background(asyncio.to_thread(remove_tree, path.rename(self._agent.trash())))
+        except OSError:  # even a new name may need room
+            remove_tree(path)
+            if path.exists():
+                raise
 
     def _in_background(self, chore: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(chore)

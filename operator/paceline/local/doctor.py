@@ -7,9 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from paceline.local.folder import StateError, remove_tree
+from paceline.local.folder import StateError
 from paceline.local.home import Home
 from paceline.local.site import local_site
+from paceline.local.trees import remove_tree
 from paceline.runtime.checkup import Checkup, Finding
 from paceline.runtime.site import SiteError
 from paceline.runtime.trials import Trial
@@ -46,7 +47,7 @@ async def examine_machine(checkup: Checkup) -> None:
 def _home(home: Home) -> Finding:
     try:
         for folder in (*home.caches(), *home.suites(), *home.all_runs()):
-            folder.read()
+            folder.read_checked()
     except (StateError, OSError) as error:
         return Finding("home", "fault", str(error), "put that right, or set PACELINE_HOME to another folder")
     free = shutil.disk_usage(home.path).free

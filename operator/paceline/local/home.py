@@ -1,19 +1,27 @@
 """The layout of PACELINE_HOME, which several CLIs may share."""
 
+import contextlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
 from paceline.api.status import END_PHASES
 from paceline.engine.world import Files
-from paceline.local.folder import Folder, remove_tree
+from paceline.local.folder import Damaged, Folder, StateError
+from paceline.local.trees import remove_tree
 
 
 class Home:
     def __init__(self, path: Path | None = None) -> None:
         chosen = path or os.environ.get("PACELINE_HOME") or platformdirs.user_data_path("paceline")
         self.path = Path(chosen).expanduser().absolute()
+
+    def check(self) -> None:
+        """Raise if it is there and cannot be listed, since it would otherwise look empty."""
+        with contextlib.suppress(FileNotFoundError):
+            next(self.path.iterdir(), None)
 
     def cache(self, name: str) -> Folder:
         return Folder(self.path / "caches" / name)
@@ -29,6 +37,11 @@ class Home:
 
     def run(self, name: str, number: int) -> Folder:
         return Folder(self.path / "runs" / name / str(number))
+
+    def namesake(self, path: Path) -> Folder:
+        """The run or suite that had this path, though the home may have been moved or copied since."""
+        of_a_run = path.name.isdecimal() and path.parent.parent.name == "runs"
+        return self.run(path.parent.name, int(path.name)) if of_a_run else self.suite(path.name)
 
     def all_runs(self) -> list[Folder]:
         return [run for path in sorted((self.path / "runs").glob("*/")) for run in self.runs(path.name)]
@@ -49,16 +62,10 @@ class Home:
                 continue
             return Folder(path)
 
-    def trim_history(self, name: str, limit: int, replayed: str) -> None:
+    def trim_history(self, name: str, limit: int, replayed: str, in_use: Callable[[Folder], bool]) -> None:
         """The run whose parameters record is `replayed` stays."""
         for folder in self.runs(name)[:-limit]:
-            resource = None if folder.find("records", replayed) else folder.read()
-            status = resource.status if resource else {}
-            if (
-                status.get("phase") in END_PHASES
-                and not status.get("demands")
-                and not status.get("admission")
-            ):
+            if not folder.find("records", replayed) and _is_over(folder, in_use):
                 remove_tree(folder.path)
 
     def live_logs(self, task: str) -> dict[int, Path]:
@@ -72,3 +79,15 @@ class Home:
         patterns = (f"{owners}/records/{name}@*" for owners in ("suites/*", "runs/*/*"))
         found = next((path for pattern in patterns for path in self.path.glob(pattern)), None)
         return Folder(found.parent.parent).record(name) if found else None
+
+
+def _is_over(run: Folder, in_use: Callable[[Folder], bool]) -> bool:
+    try:
+        resource = run.read()
+    except StateError as error:
+        return isinstance(error, Damaged) and not in_use(run)
+    if resource is None:
+        return False
+    status = resource.status
+    let_go = status.get("phase") in END_PHASES and not status.get("demands") and not status.get("admission")
+    return let_go or not in_use(run)

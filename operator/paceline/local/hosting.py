@@ -1,5 +1,6 @@
 """The resources whose passes this process runs, and their peers in other processes."""
 
+import contextlib
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from paceline.coordinator.mailbox import Ref
 from paceline.engine.decision import CreateBenchmark
 from paceline.engine.world import Resource
 from paceline.local.agent import Agent
-from paceline.local.folder import Folder
+from paceline.local.folder import Folder, OwnRun, StateError
 from paceline.local.home import Home
 from paceline.local.task import LocalTask
 from paceline.local.usage import RoundUsage
@@ -29,6 +30,9 @@ class Hosted:
     tasks: dict[str, LocalTask] = field(default_factory=dict)
     usage: RoundUsage | None = None
     of_a_suite: bool = False
+    volume_problems: dict[str, str] = field(default_factory=dict)
+    unwritten: Json | None = None
+    """The status after an eviction, if the disk is still too full to take it."""
 
 
 class Hosting(dict[Ref, Hosted]):
@@ -41,17 +45,23 @@ class Hosting(dict[Ref, Hosted]):
         stored = hosted.folder.read() if hosted else None
         if hosted is None or stored is None:
             return None
-        return replace(stored, spec=hosted.spec, generation=hosted.generation, annotations=hosted.annotations)
+        return replace(
+            stored,
+            spec=hosted.spec,
+            status=hosted.unwritten or stored.status,
+            generation=hosted.generation,
+            annotations=hosted.annotations,
+        )
 
     def peers(self, agents: frozenset[str]) -> tuple[Resource, ...]:
         hosted = {each.folder.path for each in self.values()}
         runs = (run for agent in sorted(agents) for run in self._agent.runs_of(agent))
-        others = (folder.read() for folder in (*self._home.caches(), *runs) if folder.path not in hosted)
+        others = (_if_whole(folder) for folder in (*self._home.caches(), *runs) if folder.path not in hosted)
         return tuple(filter(None, (*map(self.resource, self), *others)))
 
     def add_run(self, name: str, spec: Json, *, of_a_suite: bool = False) -> int:
         """Each run of a Benchmark is a resource of its own, so that several CLIs can run one name."""
-        folder = self._home.new_run(name)
+        folder = OwnRun(self._home.new_run(name).path)
         self._agent.adopt(folder)
         folder.put(Resource("Benchmark", name, str(uuid.uuid4()), spec, {"run": int(folder.path.name) - 1}))
         self[Ref("Benchmark", "", name)] = Hosted(folder, dict(spec), of_a_suite=of_a_suite)
@@ -66,6 +76,7 @@ class Hosting(dict[Ref, Hosted]):
             if any(each.path == folder.path for other in others for each in self._agent.runs_of(other)):
                 raise SiteError(f"another paceline command is running the suite {name}: wait, or cancel it")
             self._agent.bury_the_dead()
+            self._agent.end_if_interrupted(folder)
             self._agent.adopt(folder)
         folder.put(Resource("BenchmarkSuite", name, str(uuid.uuid4()), spec))
         stored = folder.read()
@@ -80,7 +91,7 @@ class Hosting(dict[Ref, Hosted]):
 
     def steps(self, names: Iterable[str]) -> dict[str, Resource]:
         found = {
-            name: self.resource(Ref("Benchmark", "", name)) or self._home.run(name, 1).read()
+            name: self.resource(Ref("Benchmark", "", name)) or _if_whole(self._home.run(name, 1))
             for name in names
         }
         return {name: resource for name, resource in found.items() if resource}
@@ -101,3 +112,10 @@ class Hosting(dict[Ref, Hosted]):
             busy = hosted.tasks or status.get("demands") or hosted.folder.children("volumes")
             if status.get("phase") in END_PHASES and not busy and f"Benchmark/{ref.name}" not in users:
                 self.remove_step(ref.name)
+
+
+def _if_whole(folder: Folder) -> Resource | None:
+    """A damaged resource stops only those who need it."""
+    with contextlib.suppress(StateError):
+        return folder.read()
+    return None

@@ -14,9 +14,10 @@ class _Times(NamedTuple):
 
 
 class ProcessTree:
-    def __init__(self, leader: int) -> None:
-        """`leader` leads a session, by which a child that has lost its parent is still known."""
+    def __init__(self, leader: int, supervisor: int | None = None) -> None:
+        """A child that has lost its parent is known by `leader`'s session, or as `supervisor`'s child."""
         self._leader = leader
+        self._supervisor = supervisor
         self._seen: dict[psutil.Process, _Times] = {}
         self._counted_twice = 0.0
 
@@ -49,6 +50,9 @@ class ProcessTree:
         """Parents come before their children, so that no child is read both alive and reaped."""
         members: dict[int, psutil.Process] = {}
         known = {process.pid for process in self._seen if process.is_running()}
+        with contextlib.suppress(psutil.Error):
+            orphans = psutil.Process(self._supervisor).children() if self._supervisor else []
+            known |= {process.pid for process in orphans}
         for pid in (self._leader, *psutil.pids()):
             with contextlib.suppress(psutil.Error, OSError):
                 if pid not in members and (pid in known or os.getsid(pid) == self._leader):

@@ -1,17 +1,27 @@
-"""Child processes that die with the CLI, each in a process group of its own."""
+"""Programs that leave no process behind, and end with the CLI. The tether starts them."""
 
 import asyncio
 import contextlib
+import json
 import os
 import pwd
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from paceline.api.base import Json
 from paceline.local import tether
+
+
+class Started(NamedTuple):
+    pid: int
+    supervisor: int
+    """The parent of the program, and on Linux of its orphans."""
 
 
 @dataclass(frozen=True)
@@ -23,62 +33,79 @@ class Launch:
     user: pwd.struct_passwd | None = None
     grace: float = 5.0
     """How long it may take to end after SIGTERM."""
-    started: Callable[[int], None] = lambda _: None
-    """Gets the id of its process."""
+    started: Callable[[Started], None] = lambda _: None
+
+    def line(self) -> bytes:
+        user = self.user
+        fields = {
+            "args": list(self.arguments),
+            "env": dict(self.environment),
+            "cwd": str(self.directory),
+            "log": str(self.log),
+            "user": user and user.pw_uid,
+            "group": user and user.pw_gid,
+            "extra_groups": user and os.getgrouplist(user.pw_name, user.pw_gid),
+        }
+        return f"{json.dumps(fields)}\n".encode()
 
 
 class Processes:
     def __init__(self, lock: int) -> None:
         """Every child inherits `lock`, so that no other CLI takes over a fill while one of them lives."""
         self._lock = lock
-        self._tether = subprocess.Popen(
-            [sys.executable, "-I", "-S", tether.__file__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
+        self._requests, theirs = socket.socketpair()
+        with theirs:
+            self._tether = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", tether.__file__],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
 
     async def run(self, launch: Launch, stop: asyncio.Event) -> int:
         """Run a program until it ends or `stop` is set, and give its exit code. It leaves no child behind."""
-        user = launch.user
-        with launch.log.open("ab") as log:
-            process = await asyncio.create_subprocess_exec(
-                *launch.arguments,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=launch.directory,
-                env=launch.environment,
-                pass_fds=[self._lock],
-                start_new_session=True,
-                user=user and user.pw_uid,
-                group=user and user.pw_gid,
-                extra_groups=user and os.getgrouplist(user.pw_name, user.pw_gid),
-            )
-        self._tell(f"+{process.pid}")
-        launch.started(process.pid)
-        ended, stopped = asyncio.create_task(process.wait()), asyncio.create_task(stop.wait())
-        try:
-            await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
-            if not ended.done():
-                # As in a container, only the first process is told, and it stops its own children.
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(process.pid, signal.SIGTERM)
-                await asyncio.wait([ended], timeout=launch.grace)
-        finally:
-            stopped.cancel()
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            code = await ended
-            self._tell(f"-{process.pid}")
-        return code
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                socket.send_fds(self._requests, [b"+"], [theirs.fileno(), self._lock])
+            reader, writer = await asyncio.open_unix_connection(sock=ours)
+            with contextlib.closing(writer):
+                writer.write(launch.line())
+                answer = await _answer(reader)
+                if "pid" not in answer:
+                    raise OSError(answer.get("error", f"no process could be made for {launch.arguments[0]}"))
+                launch.started(started := Started(**answer))
+                return await _follow(started.pid, reader, writer, stop, launch.grace)
 
     def close(self) -> None:
-        self._tether.communicate()
+        self._requests.close()
+        self._tether.wait()
 
-    def _tell(self, line: str) -> None:
-        assert self._tether.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._tether.stdin.write(f"{line}\n".encode())
+
+async def _follow(
+    pid: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, stop: asyncio.Event, grace: float
+) -> int:
+    ended, stopped = asyncio.create_task(_answer(reader)), asyncio.create_task(stop.wait())
+    try:
+        await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
+        if not ended.done():
+            writer.write(tether.STOP)
+            await asyncio.wait([ended], timeout=grace)
+    finally:
+        stopped.cancel()
+        if not ended.done():
+            writer.write(tether.KILL)
+        code: int | None = (await ended).get("code")
+        if code is None:  # its supervisor was killed
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)
+    return -signal.SIGKILL if code is None else code
+
+
+async def _answer(reader: asyncio.StreamReader) -> Json:
+    """Empty once the supervisor has gone."""
+    try:
+        return dict(json.loads(await reader.readline() or "{}"))
+    except ConnectionError:
+        return {}

@@ -5,21 +5,24 @@ import contextlib
 import resource as rlimits
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import replace
 
+from paceline.api.annotations import WARM
 from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT
 from paceline.coordinator.mailbox import Ref
 from paceline.coordinator.server import serve
+from paceline.engine.damage import Record
 from paceline.engine.run import kept_scope
 from paceline.engine.world import Files, Kind, Resource
 from paceline.local.agent import Agent
 from paceline.local.backend import LocalBackend
-from paceline.local.folder import Folder, StateError
+from paceline.local.folder import Damaged, Folder, StateError
+from paceline.local.full_disk import ADVICE, is_full
 from paceline.local.home import Home
 from paceline.local.hosting import Hosted
 from paceline.local.ports import HOST
-from paceline.local.processes import Processes
+from paceline.local.reader import Reader
+from paceline.local.trees import remove_tree
 from paceline.local.worker import read_tail
 from paceline.runtime.loop import Loop
 from paceline.runtime.queue import WorkQueue
@@ -36,9 +39,11 @@ class LocalSite:
         self._agent = agent
         self._backend = backend
         self._queue = queue
+        self._reader = Reader(home, agent)
 
     async def put(self, manifest: Json) -> None:
         """A ConfigMap has no life of its own here: the CLI reads it into the specs that name it."""
+        self._backend.begin_hosting()
         if manifest["kind"] == "DataCache":
             name, spec = manifest["metadata"]["name"], manifest["spec"]
             self._home.cache(name).put(Resource("DataCache", name, str(uuid.uuid4()), spec))
@@ -53,13 +58,13 @@ class LocalSite:
         if manifest["kind"] == "BenchmarkSuite":
             return await self._start_suite(manifest)
         await self.settle()
+        self._backend.begin_hosting()
         number = self._backend.hosted.add_run(name, spec)
         if parameters:
-            folder, scratch = self._home.run(name, number), self._agent.path / "scratch"
-            folder.write_record(spec["parametersFrom"], kept_scope(number), parameters, scratch)
-        self._home.trim_history(
-            name, spec.get("historyLimit") or HISTORY_LIMIT, spec.get("parametersFrom", "")
-        )
+            folder = self._backend.hosted[Ref("Benchmark", "", name)].folder
+            folder.write_record(spec["parametersFrom"], kept_scope(number), parameters)
+        limit, replayed = spec.get("historyLimit") or HISTORY_LIMIT, spec.get("parametersFrom", "")
+        self._home.trim_history(name, limit, replayed, self._agent.is_followed)
         self._backend.wake_all()
         return await self._begun("Benchmark", name, number)
 
@@ -80,30 +85,32 @@ class LocalSite:
 
     async def get(self, kind: Kind, name: str) -> Resource | None:
         hosted = self._backend.hosted.resource(Ref(kind, "", name))
-        return hosted or (None if kind == "Benchmark" else self._folder(kind, name, 0).read())
+        if hosted or kind == "Benchmark":
+            return hosted
+        folder = self._folder(kind, name, 0)
+        return folder.read() if kind == "DataCache" else self._reader.resource(kind, folder)
 
     async def data_caches(self) -> list[Resource]:
-        return [resource for folder in self._home.caches() if (resource := folder.read())]
+        return self._reader.resources("DataCache", self._home.caches())
 
     async def benchmarks(self, name: str | None = None) -> list[Resource]:
-        folders = self._home.runs(name) if name else self._home.all_runs()
-        makers = {
-            step: (suite.uid, child.scope)
-            for suite in await self.suites()
-            for step, child in self._home.suite(suite.name).children("benchmarks").items()
-        }
-        return [
-            replace(resource, suite=maker[0], scope=maker[1])
-            if (maker := makers.get(resource.name))
-            else resource
-            for folder in folders
-            if (resource := folder.read())
-        ]
+        return self._reader.benchmarks(name)
 
     async def suites(self) -> list[Resource]:
-        return [resource for folder in self._home.suites() if (resource := folder.read())]
+        return self._reader.resources("BenchmarkSuite", self._home.suites())
+
+    async def remove_damaged_cache(self, name: str) -> None:
+        folder = self._home.cache(name)
+        try:
+            folder.read_checked()
+        except Damaged:
+            remove_tree(folder.path)
+        except StateError:  # a later version, or another user, can read it
+            return
 
     async def annotate(self, cache: str, annotations: Mapping[str, str | None]) -> None:
+        if any(name.startswith(WARM) for name in annotations):
+            self._backend.begin_hosting()
         ref = Ref("DataCache", "", cache)
         if ref not in self._backend.hosted and (stored := self._home.cache(cache).read()):
             self._host(cache, stored.spec)
@@ -116,8 +123,8 @@ class LocalSite:
         (self._folder(kind, name, run).path / f"{_CANCEL}{run}").touch()
         self._notice_cancels()
 
-    async def record(self, owner: Resource, name: str) -> Files | None:
-        return self._folder(owner.kind, owner.name, owner.status.get("run", 0)).record(name)
+    async def record(self, owner: Resource, name: str) -> Record | None:
+        return self._reader.record(self._folder(owner.kind, owner.name, owner.status.get("run", 0)), name)
 
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
         folder = self._folder(owner.kind, owner.name, owner.status.get("run", 0))
@@ -184,13 +191,12 @@ async def local_site(home: Home) -> AsyncIterator[LocalSite]:
     _raise_file_limit()
     try:
         async with contextlib.AsyncExitStack() as stack:
+            home.check()
             agent = Agent(home)
             stack.callback(agent.close)
             agent.bury_the_dead()
-            processes = Processes(agent.lock.fileno())
-            stack.callback(processes.close)
             queue = WorkQueue()
-            backend = LocalBackend(home, agent, processes, queue.wake)
+            backend = LocalBackend(home, agent, queue.wake)
             stack.push_async_callback(backend.close)
             loop = Loop(backend, queue)
             port = await stack.enter_async_context(serve(loop.mailbox, backend.authenticate, HOST, 0))
@@ -209,8 +215,9 @@ async def local_site(home: Home) -> AsyncIterator[LocalSite]:
         cause: BaseException = error
         while isinstance(cause, ExceptionGroup):
             cause = cause.exceptions[0]
-        if isinstance(cause, OSError | StateError) and not isinstance(cause, BrokenPipeError):
-            raise SiteError(f"the local state in {home.path} cannot be used: {cause}") from None
+        if isinstance(cause, OSError | StateError):
+            advice = f": {ADVICE}" if is_full(cause) else ""
+            raise SiteError(f"the local state in {home.path} cannot be used: {cause}{advice}") from None
         raise cause from None
 
 

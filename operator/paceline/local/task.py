@@ -4,9 +4,11 @@ import asyncio
 import os
 import pwd
 import secrets
+import signal
 import stat
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from paceline.engine.decision import TaskSpec
@@ -16,6 +18,8 @@ from paceline.local.folder import Folder
 from paceline.local.ports import HOST, choose_ports
 from paceline.local.usage import load_sampler
 from paceline.local.worker import Host, Surroundings, Worker
+
+_KEPT_LOG_BYTES = 4096
 
 
 class LocalTask:
@@ -31,6 +35,7 @@ class LocalTask:
         self.deleting = False
         self._directory = directory
         self._stop = asyncio.Event()
+        self._kept_logs: list[str] | None = None
         self._ports = choose_ports(spec)
         if spec.program and spec.program.server:
             load_sampler()
@@ -52,6 +57,9 @@ class LocalTask:
             self.uid, tuple(worker.state for worker in self.workers), address, deleting=self.deleting
         )
 
+    def log_tail(self, index: int, size: int) -> str:
+        return self._kept_logs[index][-size:] if self._kept_logs else self.workers[index].log_tail(size)
+
     def stop(self) -> None:
         self._stop.set()
 
@@ -64,6 +72,18 @@ class LocalTask:
         for running in self._running:
             running.cancel()
         await asyncio.wait(self._running)
+
+    async def discard(self) -> bool:
+        """Kill it, and give back its room on the disk at once. False if that was done before."""
+        if self._kept_logs:
+            return False
+        await self.kill()
+        self._kept_logs = [worker.log_tail(_KEPT_LOG_BYTES) for worker in self.workers]
+        for worker in self.workers:
+            if not worker.state.over:
+                worker.state = replace(worker.state, phase="ended", exit_code=-signal.SIGKILL, ready=False)
+        await asyncio.to_thread(remove_task_directory, self._directory)
+        return True
 
 
 def _user_of(spec: TaskSpec) -> pwd.struct_passwd | None:

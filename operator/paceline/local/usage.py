@@ -5,6 +5,7 @@ import importlib
 import time
 from collections.abc import Mapping
 
+from paceline.local.processes import Started
 from paceline.results.usage import Stretch
 from paceline.runtime.usage import History
 
@@ -19,12 +20,12 @@ def load_sampler() -> None:
 
 
 class RoundUsage:
-    def __init__(self, round_: str, leaders: Mapping[str, int]) -> None:
+    def __init__(self, round_: str, leaders: Mapping[str, Started]) -> None:
         """`leaders` has each system's first process, by the system's name."""
         from paceline.local.process_tree import ProcessTree  # only runs with systems pay for psutil
 
         self.round = round_
-        self._trees = {name: ProcessTree(pid) for name, pid in leaders.items()}
+        self._trees = {name: ProcessTree(*started) for name, started in leaders.items()}
         self._histories = {name: History() for name in leaders}
         self._sampled_at: dict[str, float] = {}
         self._due = 0.0

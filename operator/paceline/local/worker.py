@@ -14,7 +14,8 @@ from paceline.engine.decision import Mount, Program, Server, TaskSpec
 from paceline.engine.world import WorkerState
 from paceline.local.folder import Folder
 from paceline.local.ports import accepts, answers
-from paceline.local.processes import Launch, Processes
+from paceline.local.processes import Launch, Processes, Started
+from paceline.local.trees import change_owner
 from paceline_sdk.trees import move_tree
 
 _PROBE_TIMEOUT = 10.0
@@ -50,8 +51,8 @@ class Worker:
         self.home = home
         self.token = secrets.token_urlsafe(32)
         self.state = WorkerState(index=index, uid=secrets.token_hex(8), phase="pending")
-        self.pid: int | None = None
-        """Of the process that it started last."""
+        self.latest: Started | None = None
+        """The program that it started last."""
         self._around = around
         self._environment = {
             name: value for name, value in os.environ.items() if name != "PACELINE_PARAMETERS_DIR"
@@ -74,6 +75,8 @@ class Worker:
                 code = await self._run_program(program)
         except (OSError, ValueError) as error:
             code, cause = 127, str(error)
+        except Exception as error:  # a worker that never ended would hold up its run for ever
+            code, cause = 127, f"unexpected {type(error).__name__}: {error}"
         self._update(replace(self.state, phase="ended", exit_code=code, cause=cause, ready=False))
 
     def _update(self, state: WorkerState) -> None:
@@ -146,10 +149,7 @@ class Worker:
             directory.chmod(0o711)
         private = (mount for mount in self._around.spec.mounts if mount.filling or not mount.volume)
         for root in (self.home / "work", *(self.home / "volumes" / mount.name for mount in private)):
-            os.chown(root, user.pw_uid, user.pw_gid)
-            for parent, directories, files in os.walk(root):
-                for name in directories + files:
-                    os.lchown(Path(parent, name), user.pw_uid, user.pw_gid)
+            change_owner(root, user.pw_uid, user.pw_gid)
 
     async def _await_readiness(self, server: Server, directory: Path) -> None:
         pause = 0.02
@@ -186,8 +186,8 @@ class Worker:
         )
         return await self._around.host.processes.run(launch, self._around.stop)
 
-    def _started(self, pid: int) -> None:
-        self.pid = pid
+    def _started(self, started: Started) -> None:
+        self.latest = started
 
     def _arguments(self, texts: Sequence[Text]) -> list[str]:
         return [self._fill(text) for text in texts]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from paceline.api.base import Json
+from paceline.engine.damage import Record
 from paceline.engine.world import Files, Kind, Resource
 
 LIVE_LOG_BYTES = 256 * 1024
@@ -42,9 +43,13 @@ class Site(Protocol):
     async def annotate(self, cache: str, annotations: Mapping[str, str | None]) -> None:
         """None removes an annotation."""
 
+    async def remove_damaged_cache(self, name: str) -> None:
+        """With its entries, where the site can tell that nothing could ever use them."""
+
     async def cancel(self, kind: Kind, name: str, run: int) -> None: ...
 
-    async def record(self, owner: Resource, name: str) -> Files | None: ...
+    async def record(self, owner: Resource, name: str) -> Record | None:
+        """Raises DamagedRecord."""
 
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
         """The records of that scope whose names end so."""

@@ -62,7 +62,7 @@ def _references(context: click.Context, start: str) -> list[str]:
     steps: set[str] = set()
     for folder in [] if context.params.get("cluster") else Home().suites():
         with contextlib.suppress(OSError, StateError):
-            for run in runs_in(suite) if (suite := folder.read()) else ():
+            for run in runs_in(suite) if (suite := folder.read_checked()) else ():
                 suites |= {run.owner.name, run.reference}
             if len(start) <= len(folder.path.name[:20]):
                 steps |= folder.children("benchmarks").keys()

@@ -10,12 +10,13 @@ from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.interrupts import Interrupts
 from paceline.cli.progress import ProgressLine
+from paceline.cli.sites import Where
 from paceline.engine.world import Kind
 from paceline.runtime.site import Site
 
 
 async def follow(
-    site: Site, kind: Kind, name: str, number: int, line: ProgressLine, interrupts: Interrupts
+    site: Site, where: Where, kind: Kind, name: str, number: int, line: ProgressLine, interrupts: Interrupts
 ) -> Json:
     """Gives the stored result."""
     cancelled, told, shown = False, set[str](), set[int]()
@@ -32,6 +33,10 @@ async def follow(
                     exits.RUN_FAILED, f"run {number} of {name} has left no result: {status.get('message')}"
                 )
             return dict(json.loads(files[records.RESULT]))
+        if interrupts.asked and where.cluster and not interrupts.signalled:
+            # The run needs no CLI there, so a lost terminal need not cost its remaining rounds.
+            report = where.command("report", f"{name}/{number}")
+            raise Stop(exits.INTERRUPTED, f"The run goes on in the cluster. When it has ended: {report}")
         if interrupts.asked and not cancelled:
             line.note("Cancelling, and keeping what was measured. Press Ctrl-C again to leave at once.")
             await site.cancel(kind, name, number)
@@ -48,8 +53,9 @@ async def follow(
 
 def _tell_what_has_ended(name: str, status: Json, shown: set[int], line: ProgressLine) -> None:
     """A Benchmark has rounds, and a suite has steps."""
-    for position, part in enumerate(status.get("rounds") or status.get("steps") or ()):
-        if position not in shown and ("label" in part or "outcome" in part):
+    parts = status.get("rounds") or status.get("steps") or []
+    for position in sorted(set(range(len(parts))) - shown):
+        if "label" in (part := parts[position]) or "outcome" in part:
             shown.add(position)
             if "label" in part:
                 line.finished(name, RoundSummary.model_validate(part))

@@ -32,7 +32,7 @@ class Runner:
 
     async def follow(self, kind: Kind, name: str, number: int) -> Json:
         try:
-            return await follow(self.site, kind, name, number, self.line, self.interrupts)
+            return await follow(self.site, self.where, kind, name, number, self.line, self.interrupts)
         finally:
             self.line.clear()
 

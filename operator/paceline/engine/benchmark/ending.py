@@ -131,5 +131,8 @@ def _result(run: Run, outcome: Outcome, masker: Masker) -> str:
 
 def _stored(run: Run, record: str, file: str) -> Any:
     """Read live: the result is final, and a stale view may lack the record."""
-    files = run.world.read(ReadRecord(record, run.world.resource.uid))
-    return json.loads(files[file]) if files else None
+    try:
+        files = run.world.read(ReadRecord(record, run.world.resource.uid))
+        return json.loads(files[file]) if files else None
+    except Failure:  # a damaged record must not cost the rest of the result
+        return None

@@ -38,6 +38,8 @@ def advance(attempt: Attempt, claims: list[Claim], identities: dict[str, dict[st
     if volume is None or volume.deleting:
         attempt.world.read(Refresh("volume", source.volume))
         raise Failure("VolumeLost", f"the volume {source.volume} was deleted during the fill")
+    if volume.problem:
+        raise Failure("VolumeFailed", volume.problem)
     if entry.step == "generate":
         generate(attempt, source)
     elif entry.step == "stop":

@@ -1,0 +1,44 @@
+"""Ending a run whose workers, and the process that made its passes, have gone. Its records are enough."""
+
+import json
+from dataclasses import replace
+
+from paceline.api.base import Json
+from paceline.api.status import END_PHASES, BenchmarkStatus, Outcome
+from paceline.engine import decide
+from paceline.engine.benchmark.figures import SUMMARY
+from paceline.engine.benchmark.run import Run
+from paceline.engine.decision import Decision
+from paceline.engine.draft import Draft, Failure
+from paceline.engine.world import Resource, World
+
+_INTERRUPTED = Outcome(phase="Failed", reason="Interrupted", message="its CLI ended first")
+
+
+def in_flight(resource: Resource) -> bool:
+    unbegun = "Queued" if resource.kind == "Benchmark" else "Idle"
+    return resource.status.get("phase", unbegun) not in (*END_PHASES, "Idle")
+
+
+def decide_interrupted(world: World) -> Decision:
+    """Like any pass, it may ask for a record first. A run whose end was decided keeps that end."""
+    resource = world.resource
+    ending = resource.status.get("ending") or _INTERRUPTED.dump()
+    status: Json = resource.status | {"tasks": [], "ending": ending}
+    if resource.kind == "Benchmark":
+        if not status.get("specHash"):
+            return Decision(resource.status | _INTERRUPTED.dump())
+        status |= _stored_rounds(world, ending)
+    # Suspended, so that no next run starts.
+    resource = replace(resource, spec=resource.spec | {"suspend": True}, status=status)
+    return decide(replace(world, resource=resource))
+
+
+def _stored_rounds(world: World, ending: Json) -> Json:
+    run, rounds = Run(Draft(world), BenchmarkStatus(run=world.resource.status["run"])), list[Json]()
+    try:
+        while stored := run.draft.record(run.round_record(len(rounds))):
+            rounds.append(json.loads(stored[SUMMARY]))
+    except Failure as failure:
+        ending = failure.outcome().dump()
+    return {"rounds": rounds, "ending": ending}

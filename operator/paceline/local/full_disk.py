@@ -1,0 +1,91 @@
+"""Making room when the home's disk is full, since even a failure has to be written down."""
+
+import errno
+import os
+import tempfile
+
+from paceline.api.base import Json
+from paceline.api.status import Outcome
+from paceline.engine.interruption import in_flight
+from paceline.engine.world import Resource
+from paceline.local.folder import Folder
+from paceline.local.home import Home
+from paceline.local.hosting import Hosted, Hosting
+from paceline.local.trees import remove_tree
+
+_PROBE_BYTES = 256 * 1024
+ADVICE = "make room, as `paceline cache prune --all` does, or set PACELINE_HOME to a folder on a larger disk"
+
+
+def is_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def has_room(home: Home) -> bool:
+    """By writing, since free space as the system tells it ignores quotas and reserves."""
+    try:
+        with tempfile.TemporaryFile(dir=home.path) as probe:
+            probe.write(os.urandom(_PROBE_BYTES))
+    except OSError as error:
+        return not is_full(error)
+    return True
+
+
+def starts_failing(resource: Resource, status: Json) -> bool:
+    """Whether this status fails a run or a fill for a reason that a full disk may be behind."""
+    if resource.kind == "DataCache":
+        filling = {
+            each["attempt"] for each in resource.status.get("entries", ()) if each["phase"] == "Filling"
+        }
+        return any(each["phase"] == "Failed" and each["attempt"] in filling for each in status["entries"])
+    ending = {} if resource.status.get("ending") else status.get("ending", {})
+    broken = ending.get("phase") == "Failed" and ending["reason"] != "ThresholdFailed"
+    return broken and resource.kind == "Benchmark"
+
+
+async def make_room(hosting: Hosting, home: Home, agent: str) -> bool:
+    """Give up this process's fills or, if it has none, its runs. False if nothing is left to give up."""
+    message = f"the disk that holds {home.path} is full: {ADVICE}"
+    resources = [(hosted, resource) for ref, hosted in hosting.items() if (resource := hosting.resource(ref))]
+    fills = [await _give_up_fills(*each, agent, message) for each in resources if each[1].kind == "DataCache"]
+    if any(fills):
+        return True
+    runs = [each for each in resources if each[1].kind != "DataCache"]
+    discarded = [await _discard_tasks(hosted) for hosted, _ in runs]
+    for volume in (volume for hosted, _ in runs for volume in (hosted.folder.path / "volumes").glob("*")):
+        remove_tree(volume)
+    ending = Outcome(phase="Failed", reason="VolumeFailed", message=message).dump()
+    ended = [
+        hosted.folder.swap(resource.version, resource.status | {"ending": ending})
+        for hosted, resource in runs
+        if in_flight(resource) and not resource.status.get("ending")
+    ]
+    return any(discarded + ended)
+
+
+def remove_unwanted_volumes(cache: Folder, status: Json) -> None:
+    """As a rule they go after the status that drops them is written. On a full disk it is the other way."""
+    wanted = {entry["source"]["volume"] for entry in status.get("entries", ()) if entry.get("source")}
+    for name in cache.children("volumes").keys() - wanted:
+        if path := cache.disown("volumes", name):
+            remove_tree(path)
+
+
+async def _give_up_fills(hosted: Hosted, cache: Resource, agent: str, message: str) -> bool:
+    """Their volumes are emptied, and the engine fails each fill when it sees the volume's problem."""
+    volumes = {
+        entry["source"]["volume"]
+        for entry in cache.status.get("entries", ())
+        if entry["phase"] == "Filling" and entry.get("agent") == agent and entry.get("source")
+    } - hosted.volume_problems.keys()
+    if volumes:
+        await _discard_tasks(hosted)
+    for name in volumes:
+        hosted.volume_problems[name] = message
+        for path in list(volume.iterdir()) if (volume := hosted.folder.find("volumes", name)) else ():
+            remove_tree(path)
+    return bool(volumes)
+
+
+async def _discard_tasks(hosted: Hosted) -> bool:
+    return any([await task.discard() for task in list(hosted.tasks.values())])

@@ -1,0 +1,94 @@
+"""A run whose CLI has died, ended in memory. It reads the same whether or not the home can be written."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from paceline.api.base import Json
+from paceline.engine import world
+from paceline.engine.damage import Record
+from paceline.engine.decision import WriteRecord
+from paceline.engine.interruption import decide_interrupted, in_flight
+from paceline.engine.world import Child, Platform, Read, Resource, World
+from paceline.local.folder import Folder, StateError
+from paceline.local.home import Home
+
+_PLATFORM = Platform(barrier_lead=0, progress_interval=0, fill_patience=0, site="local")
+# A round's figures, the result, and the status take a pass each.
+_MOST_PASSES = 5
+
+
+class Interrupted:
+    def __init__(self, home: Home, folder: Folder, stored: Resource) -> None:
+        self._home = home
+        self._folder = folder
+        self._written: dict[str, WriteRecord] = {}
+        self._steps: dict[str, Interrupted] = {}
+        self.resource = replace(stored, generation=stored.status.get("observedGeneration", 1))
+        last_sign_of_life = folder.file.stat().st_mtime
+        for _ in range(_MOST_PASSES):
+            if in_flight(self.resource):
+                self._pass(last_sign_of_life)
+        let_go: Json = {"tasks": [], "demands": [], "holds": [], "admission": None}
+        self.resource = replace(self.resource, status=self.resource.status | let_go)
+
+    def record(self, name: str) -> Record | None:
+        written = self._written.get(name)
+        return Record(written.files, f"{self._folder.path}: ") if written else self._folder.record(name)
+
+    def store(self) -> None:
+        for each in self._written.values():
+            self._folder.write_record(each.name, each.scope, each.files)
+        self._folder.swap(self.resource.version, self.resource.status)
+
+    def answer(self, read: Read[Any]) -> Any:
+        match read:
+            case world.ReadRecord(name=name, owner=owner):
+                owners = (each for each in (self, *self._steps.values()) if each.resource.uid == owner)
+                return next((each.record(name) for each in owners), None)
+            case world.ReadBenchmarks(names=names):
+                return {name: step.resource for name in names if (step := self._step(name))}
+        return None
+
+    def _step(self, name: str) -> "Interrupted | None":
+        folder = self._home.run(name, 1)
+        try:
+            if name not in self._steps and (stored := folder.read_checked()):
+                self._steps[name] = Interrupted(self._home, folder, stored)
+        except StateError:
+            return None
+        return self._steps.get(name)
+
+    def _pass(self, now: float) -> None:
+        written = {name: Child(name, each.scope) for name, each in self._written.items()}
+        decision = decide_interrupted(
+            World(
+                resource=self.resource,
+                platform=_PLATFORM,
+                records={**self._folder.children("records"), **written},
+                benchmarks=self._folder.children("benchmarks"),
+                answers=_Answers(self),
+                now=now,
+            )
+        )
+        self._written |= {each.name: each for each in decision.actions if isinstance(each, WriteRecord)}
+        self.resource = replace(self.resource, status=decision.status)
+
+
+class _Answers(Mapping[Read[Any], Any]):
+    """Answers every read at once, so that a pass is never made again."""
+
+    def __init__(self, run: Interrupted) -> None:
+        self._run = run
+
+    def __getitem__(self, read: Read[Any]) -> Any:
+        return self._run.answer(read)
+
+    def __contains__(self, read: object) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Read[Any]]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
