@@ -75,6 +75,7 @@ def test_a_claim_that_cannot_be_provisioned_fails_with_that_cause(cluster):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_it_works_with_no_snapshot_api_and_uses_one_that_is_installed_later(cluster):
     switch = [ROOT / "hack" / "cluster", "snapshot-api"]
     operator = ["kubectl", "-n", "paceline-system"]
@@ -96,6 +97,7 @@ def test_it_works_with_no_snapshot_api_and_uses_one_that_is_installed_later(clus
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_the_charts_cap_evicts_across_the_caches_of_a_namespace(cluster):
     def cap(size):
         Release(cluster.kube).change(caches={"namespaceCap": size})

@@ -64,6 +64,7 @@ def test_a_user_is_told_which_rights_to_ask_for(cluster):
 
 
 @pytest.mark.alone
+@pytest.mark.slow
 def test_workers_that_cannot_reach_the_coordinator_are_a_fault(cluster):
     def kubectl(*arguments):
         return cluster.kube.tool("kubectl", *arguments).stdout

@@ -59,6 +59,7 @@ def reads_of_pod_metrics(kube):
 
 
 @pytest.mark.usefixtures("stand_in_metrics_server")
+@pytest.mark.slow
 def test_a_measured_round_keeps_its_systems_use_and_outlives_the_operator_until_its_monitors_answer(cluster):
     kube, tools = cluster.kube, cluster.image("tools")
     # nginx stands in for a Prometheus behind a proxy that wants a token.

@@ -39,6 +39,7 @@ def release(kube):
     return Release(kube)
 
 
+@pytest.mark.slow
 def test_an_upgrade_to_two_confined_operators_the_holders_death_and_an_api_restart_cost_no_round(
     kube, release
 ):
@@ -90,6 +91,7 @@ def test_an_upgrade_to_two_confined_operators_the_holders_death_and_an_api_resta
         release.install(values)
 
 
+@pytest.mark.slow
 def test_an_uninstall_in_mid_run_hangs_nothing_and_the_plain_manifests_carry_on(kube, release):
     for name in ("bench", "dropped"):
         kube.apply(benchmark(lasting(workers=1, until="done"), name=name, files=FILES))

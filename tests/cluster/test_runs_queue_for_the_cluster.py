@@ -13,6 +13,7 @@ def sized(name, workers, **fields):
 
 @pytest.mark.cluster
 @pytest.mark.alone
+@pytest.mark.slow
 def test_runs_queue_for_the_budget_in_order_and_one_that_cannot_fit_fails(kube):
     def budget(workers):
         Release(kube).change(workers={"budget": workers})
@@ -39,6 +40,7 @@ def test_runs_queue_for_the_budget_in_order_and_one_that_cannot_fit_fails(kube):
 
 @pytest.mark.cluster
 @pytest.mark.alone
+@pytest.mark.slow
 def test_runs_that_are_applied_together_take_turns_at_starting_and_all_pass(kube):
     names = [f"run-{number}" for number in range(14)]
     kube.apply(*(sized(name, 1) for name in names))
