@@ -8,7 +8,7 @@ from tests.support.manifests import NOTHING, benchmark, paced, round_, suite
 @pytest.mark.slow_on_cluster
 def test_a_run_takes_its_numbers_in_quotes(site):
     only = round_(txDuration="1", rateControl=paced("20"), requiredWorkers="1")
-    result = site.run(benchmark(only, files={"work.py": NOTHING})).passed()
+    result = site.run(benchmark(only, files={"work.py": NOTHING}, historyLimit="2")).passed()
     assert (result["plan"]["rounds"][0]["txDuration"], result["rounds"][0]["succeeded"]) == (1, 20)
 
 

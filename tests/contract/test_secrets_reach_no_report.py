@@ -68,7 +68,7 @@ def test_a_run_its_replay_and_their_comparison_show_no_secret(site):
     assert "differs" not in replayed.err
     compared = site.cli("compare", "first.json", "bench/2", "-o", "json")
     assert {each["kind"] for each in compared.passed()["differences"]} <= {"trust"}
-    page, entry = site.cli("report", "bench/2", "-o", "html"), site.cli("cache", "list", "data", "-o", "json")
+    page, entry = site.cli("report", "bench/2", "-o", "html"), site.cli("cache", "show", "data", "-o", "json")
     assert '"apiKey": "***"' in entry.out
     assert "http://ann:***@host/" in page.out
     for ended in (replayed, compared, page, entry):

@@ -13,6 +13,7 @@ from paceline.cli.result_files import Result
 from paceline.cli.running.following import follow
 from paceline.cli.sites import Where
 from paceline.engine.world import Files, Kind
+from paceline.results.masking import masked
 from paceline.runtime.site import Site
 
 
@@ -38,6 +39,7 @@ class Runner:
 
     def show(self, result: Result) -> int:
         """Gives the exit code that the result stands for."""
+        result = masked(result)  # an earlier operator stored it with its secrets
         if self.output == "json":
             print(result.text(indent=2), flush=True)
         elif isinstance(result, RunResult):
