@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import Any
 
 from paceline.api.base import Json
@@ -102,8 +101,8 @@ def _volumes(pod: Pod, data_path: str | None) -> Json:
     for volume in pod.volumes or ():
         name = volume.get("name")
         mounts = sorted((each for each in pod.volume_mounts or () if each.get("name") == name), key=canonical)
-        paths = (PurePosixPath(str(each.get("mountPath"))) for each in mounts)
-        covers_data = data_path and any(path.is_relative_to(data_path) for path in paths)
+        paths = (f"{each.get('mountPath')}/" for each in mounts)
+        covers_data = data_path and any(path.startswith(f"{data_path.rstrip('/')}/") for path in paths)
         if covers_data or volume.keys() - {"name", "emptyDir"}:
             found[str(name)] = {"volume": volume, "mounts": mounts}
     return found
