@@ -43,11 +43,15 @@ class Invalid(Exception):
         self.problems = problems
 
 
+def depth_problem(data: Any, *place: str | int) -> Problem | None:
+    deep, message = too_deep_at(data), f"is nested deeper than the limit of {MANIFEST_DEPTH}: flatten it"
+    return Problem((*place, *deep[:_SHOWN_STEPS]), message) if deep else None
+
+
 def validate(model: type[M], data: Any, *place: str | int) -> M:
     """Parse what a user wrote, or raise Invalid with every problem in it."""
-    if deep := too_deep_at(data):
-        message = f"is nested deeper than the limit of {MANIFEST_DEPTH}: flatten it"
-        raise Invalid(Problem((*place, *deep[:_SHOWN_STEPS]), message))
+    if problem := depth_problem(data, *place):
+        raise Invalid(problem)
     try:
         return model.model_validate(_without_nulls(model, data))
     except ValidationError as error:

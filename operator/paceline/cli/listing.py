@@ -6,9 +6,10 @@ import time
 from datetime import UTC, datetime
 
 from paceline.api.base import Json
-from paceline.cli.lookup import KeptRun, code_after_listing, find_runs, kept_runs, suite_runs
+from paceline.cli.lookup import KeptRun, code_after_listing, find_runs, kept_runs, runs_in_order
 from paceline.cli.phrases import format_stopwatch
 from paceline.cli.sites import Where
+from paceline.engine.world import Resource
 from paceline.reports.tables import console_for, print_table
 from paceline.reports.text import one_line, shortened
 from paceline.runtime.site import Site
@@ -17,9 +18,12 @@ _TITLE = 80
 
 
 async def list_runs(site: Site, name: str | None, where: Where, output: str, *, steps: bool) -> int:
+    resources: list[Resource] = []
     if name is None:
-        benchmarks = await kept_runs(site)
-        runs = [*(run for run in benchmarks if not run.owner.suite), *await suite_runs(site)]
+        resources = [*await site.benchmarks(), *await site.suites()]
+        benchmarks = runs_in_order([each for each in resources if each.kind == "Benchmark"])
+        suites = runs_in_order([each for each in resources if each.kind == "BenchmarkSuite"])
+        runs = [*(run for run in benchmarks if not run.owner.suite), *suites]
         runs.sort(key=lambda run: run.owner.name)
     else:
         runs = await find_runs(site, name, where)
@@ -41,7 +45,7 @@ async def list_runs(site: Site, name: str | None, where: Where, output: str, *, 
         print_table(console_for(sys.stdout), headings, (_as_row(*each) for each in listed), left=[0, 1, 2, 4])
     elif not owners:
         print(f"There are no runs yet: {where.command('run', 'FILE')} starts one.", file=sys.stderr)
-    return code_after_listing(owners)
+    return code_after_listing([*owners, *(each for each in resources if not each.suite)])
 
 
 def _as_json(run: KeptRun, suite: KeptRun | None) -> Json:

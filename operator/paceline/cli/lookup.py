@@ -3,11 +3,13 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api import records
 from paceline.api.fields import suggestion
+from paceline.api.problems import depth_problem
 from paceline.api.records import RunResult
 from paceline.api.standings import SuiteResult
 from paceline.api.status import END_PHASES, PastRun
@@ -18,6 +20,7 @@ from paceline.cli.sites import Where, at_site
 from paceline.engine.damage import Record
 from paceline.engine.run import kept_scope
 from paceline.engine.world import Kind, Resource
+from paceline.reports.text import one_line
 from paceline.runtime.site import Site
 
 _REFERENCE = re.compile(r"((?P<kind>suite|benchmark):)?(?P<name>[-.\w]+)(/(?P<number>[0-9]{1,18}))?")
@@ -75,16 +78,16 @@ def names_a_file(reference: str) -> bool:
 
 async def kept_runs(site: Site, name: str | None = None) -> list[KeptRun]:
     """Of Benchmarks, a suite's steps included."""
-    return _in_order(await site.benchmarks(name))
+    return runs_in_order(await site.benchmarks(name))
 
 
 async def suite_runs(site: Site, name: str | None = None) -> list[KeptRun]:
     if name is None:
-        return _in_order(await site.suites())
-    return _in_order([suite] if (suite := await site.get("BenchmarkSuite", name)) else [])
+        return runs_in_order(await site.suites())
+    return runs_in_order([suite] if (suite := await site.get("BenchmarkSuite", name)) else [])
 
 
-def _in_order(resources: Sequence[Resource]) -> list[KeptRun]:
+def runs_in_order(resources: Sequence[Resource]) -> list[KeptRun]:
     """By name, and the oldest first."""
     runs = [run for resource in resources for run in runs_in(resource)]
     return sorted(runs, key=lambda run: (run.owner.name, run.facts.run))
@@ -105,8 +108,14 @@ def runs_in(resource: Resource) -> Iterator[KeptRun]:
             yield KeptRun(resource, PastRun.model_validate(each))
 
 
-def code_after_listing(resources: Iterable[Resource]) -> int:
-    """A listing leaves out what is damaged, and then fails with the name of each."""
+def code_after_listing(resources: Sequence[Resource]) -> int:
+    """A listing leaves out what is damaged, and then fails with the name of each.
+
+    It also names each spec that is too deep to be read whole, which may have no run or entry to list.
+    """
+    for resource in {each.uid: each for each in resources}.values():
+        if problem := depth_problem(resource.spec, "spec"):
+            print(one_line(f"warning: the {resource.kind} {resource.name}: {problem}"), file=sys.stderr)
     if damage := list(dict.fromkeys(each.damage for each in resources if each.damage)):
         raise Stop(exits.RUN_FAILED, *damage)
     return exits.PASSED
