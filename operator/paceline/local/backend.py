@@ -10,6 +10,7 @@ from typing import Any
 from paceline.api.base import Json
 from paceline.coordinator.mailbox import Caller, Ref, Refused
 from paceline.engine import decision, world
+from paceline.engine.cache.integrity import ReadDamage
 from paceline.engine.usage import ReadUsage
 from paceline.engine.world import Platform, Read, Resource, StorageOffer, World
 from paceline.local.agent import Agent
@@ -21,6 +22,7 @@ from paceline.local.task import LocalTask
 from paceline.local.trees import remove_tree
 from paceline.local.usage import RoundUsage
 from paceline.local.worker import Host
+from paceline_sdk.volumes import find_damage
 
 _COPIES = "a local run copies, sharing blocks where the file system can"
 
@@ -63,6 +65,8 @@ class LocalBackend:
         records, volumes = hosted.folder.children("records"), hosted.folder.children("volumes")
         resource = self.hosted.resource(ref)
         if resource is None:
+            for name in hosted.tasks:  # its folder was deleted, and no pass will end them
+                self._begin_deleting(ref, name)
             return None
         cached = ref.kind != "Benchmark" or resource.spec.get("caches")
         agents = self._agent.others() if cached else frozenset()
@@ -102,6 +106,8 @@ class LocalBackend:
                 return world.Line(self.hosted.peers(self._agent.others()))
             case ReadUsage(round=round_):
                 return await hosted.usage.until_now() if hosted.usage and hosted.usage.round == round_ else {}
+            case ReadDamage(volume=name, key=key) if volume := hosted.folder.find("volumes", name):
+                return await asyncio.to_thread(find_damage, volume, key)
             case world.ReadStorage():
                 return StorageOffer(missing={"Snapshot": _COPIES, "Clone": _COPIES}, copies_only=True)
         return None
@@ -170,11 +176,9 @@ class LocalBackend:
             case decision.CreateVolume(name=name, scope=scope):
                 (hosted.folder.path / "volumes" / f"{name}@{scope}").mkdir(exist_ok=True)
             case decision.Delete(kind="task", name=name) if name in hosted.tasks:
-                if not hosted.tasks[name].deleting:
-                    hosted.tasks[name].deleting = True
-                    self._in_background(self._delete_task(ref, name))
+                self._begin_deleting(ref, name)
             case decision.CreateBenchmark():
-                self.hosted.add_step(hosted, action)
+                self.hosted.add_step(hosted, resource.uid, action)
             case decision.CancelBenchmark(name=name) if step := self.hosted.get(Ref("Benchmark", "", name)):
                 step.spec = step.spec | {"cancel": 1}
             case decision.Delete(kind=kind, name=name):
@@ -216,6 +220,11 @@ class LocalBackend:
             if path := hosted.folder.find("volumes", name):
                 return path
         raise FileNotFoundError(f"the volume {name} is gone")
+
+    def _begin_deleting(self, ref: Ref, name: str) -> None:
+        if not (task := self.hosted[ref].tasks[name]).deleting:
+            task.deleting = True
+            self._in_background(self._delete_task(ref, name))
 
     async def _delete_task(self, ref: Ref, name: str) -> None:
         tasks = self.hosted[ref].tasks

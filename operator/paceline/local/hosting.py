@@ -29,7 +29,8 @@ class Hosted:
     annotations: dict[str, str] = field(default_factory=dict)
     tasks: dict[str, LocalTask] = field(default_factory=dict)
     usage: RoundUsage | None = None
-    of_a_suite: bool = False
+    suite: str | None = None
+    """The UID of the suite whose step it is."""
     volume_problems: dict[str, str] = field(default_factory=dict)
     unwritten: Json | None = None
     """The status after an eviction, if the disk is still too full to take it."""
@@ -51,6 +52,7 @@ class Hosting(dict[Ref, Hosted]):
             status=hosted.unwritten or stored.status,
             generation=hosted.generation,
             annotations=hosted.annotations,
+            suite=hosted.suite,
         )
 
     def peers(self, agents: frozenset[str]) -> tuple[Resource, ...]:
@@ -59,12 +61,12 @@ class Hosting(dict[Ref, Hosted]):
         others = (_if_whole(folder) for folder in (*self._home.caches(), *runs) if folder.path not in hosted)
         return tuple(filter(None, (*map(self.resource, self), *others)))
 
-    def add_run(self, name: str, spec: Json, *, of_a_suite: bool = False) -> int:
+    def add_run(self, name: str, spec: Json, *, suite: str | None = None) -> int:
         """Each run of a Benchmark is a resource of its own, so that several CLIs can run one name."""
         folder = OwnRun(self._home.new_run(name).path)
         self._agent.adopt(folder)
         folder.put(Resource("Benchmark", name, str(uuid.uuid4()), spec, {"run": int(folder.path.name) - 1}))
-        self[Ref("Benchmark", "", name)] = Hosted(folder, dict(spec), of_a_suite=of_a_suite)
+        self[Ref("Benchmark", "", name)] = Hosted(folder, dict(spec), suite=suite)
         return int(folder.path.name)
 
     def add_suite(self, name: str, spec: Json) -> None:
@@ -83,11 +85,11 @@ class Hosting(dict[Ref, Hosted]):
         assert stored
         self[Ref("BenchmarkSuite", "", name)] = Hosted(folder, dict(spec), generation=int(stored.version))
 
-    def add_step(self, suite: Hosted, action: CreateBenchmark) -> None:
+    def add_step(self, suite: Hosted, uid: str, action: CreateBenchmark) -> None:
         if suite.folder.find("benchmarks", action.name) is None:
             self._drop_ended_steps()
             (suite.folder.path / "benchmarks" / f"{action.name}@{action.scope}").mkdir(parents=True)
-            self.add_run(action.name, action.spec, of_a_suite=True)
+            self.add_run(action.name, action.spec, suite=uid)
 
     def steps(self, names: Iterable[str]) -> dict[str, Resource]:
         found = {
@@ -107,7 +109,7 @@ class Hosting(dict[Ref, Hosted]):
         entries = (entry for cache in self.peers(frozenset()) for entry in cache.status.get("entries", ()))
         users = {user["holder"] for entry in entries for user in entry["users"]}
         for ref, hosted in list(self.items()):
-            resource = self.resource(ref) if hosted.of_a_suite else None
+            resource = self.resource(ref) if hosted.suite else None
             status = resource.status if resource else {}
             busy = hosted.tasks or status.get("demands") or hosted.folder.children("volumes")
             if status.get("phase") in END_PHASES and not busy and f"Benchmark/{ref.name}" not in users:
