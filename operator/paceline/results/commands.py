@@ -3,14 +3,16 @@
 import math
 import re
 import statistics
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from paceline.api.figures import MetricInfo, RoundResult, RoundWarning
-from paceline.api.round import Metric, Round, compile_regex
+from paceline.api.round import Round, compile_regex
 from paceline.results.verdicts import judge_metrics
 
 # How much of the end of each command's output is searched.
 OUTPUT_BYTES = 256 * 1024
+Values = tuple[float | None, ...]
+"""What one worker printed for each of a round's metrics."""
 _MERGES: dict[str, Callable[[list[float]], float]] = {
     "sum": math.fsum,
     "min": min,
@@ -19,7 +21,13 @@ _MERGES: dict[str, Callable[[list[float]], float]] = {
 }
 
 
-def command_result(round_: Round, workers: int, outputs: Mapping[int, str], duration: float) -> RoundResult:
+def values_in(output: str, regexes: Iterable[str]) -> Values:
+    return tuple(_last_value(regex, output) for regex in regexes)
+
+
+def command_result(
+    round_: Round, workers: int, printed: Mapping[int, Values], duration: float
+) -> RoundResult:
     """A metric has a value only if every worker printed one: a sum over some would mislead."""
     result = RoundResult(
         label=round_.label,
@@ -31,8 +39,8 @@ def command_result(round_: Round, workers: int, outputs: Mapping[int, str], dura
             metric.name: MetricInfo(unit=metric.unit, better=metric.better) for metric in round_.metrics
         },
     )
-    for metric in round_.metrics:
-        values = [_last_value(metric, outputs.get(index, "")) for index in range(workers)]
+    for position, metric in enumerate(round_.metrics):
+        values = [printed[index][position] for index in range(workers)]
         if None in values:
             message = (
                 f"the output of worker {values.index(None)} has no number for {metric.name}: check its regex"
@@ -45,8 +53,8 @@ def command_result(round_: Round, workers: int, outputs: Mapping[int, str], dura
     return result
 
 
-def _last_value(metric: Metric, output: str) -> float | None:
-    found = compile_regex(metric.regex).findall(output)
+def _last_value(regex: str, output: str) -> float | None:
+    found = compile_regex(regex).findall(output)
     text = found[-1].strip() if found else ""
     if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", text):
         text = text.replace(",", "")

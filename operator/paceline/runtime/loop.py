@@ -13,9 +13,11 @@ from paceline.coordinator.mailbox import Mailbox, Ref
 from paceline.engine import decide
 from paceline.engine.damage import DamagedRecord
 from paceline.engine.decision import Decision, Delete
+from paceline.engine.outputs import ReadValues
 from paceline.engine.world import Read, Refresh, Unread, World
 from paceline.runtime.backend import Backend
 from paceline.runtime.memory import Memory
+from paceline.runtime.outputs import read_values
 from paceline.runtime.queue import WorkQueue
 
 _LONGEST_BACKOFF = 30.0
@@ -100,6 +102,8 @@ class Loop:
 
     async def _read(self, world: World, read: Read[Any]) -> Any:
         """Damage is the engine's to answer, since trying again would not mend it."""
+        if isinstance(read, ReadValues):
+            return await read_values(self._backend, world.resource, read)
         try:
             return await self._backend.read(world.resource, read)
         except DamagedRecord as damage:

@@ -4,7 +4,7 @@ import pytest
 
 from paceline.api.problems import validate
 from paceline.api.round import Round
-from paceline.results.commands import command_result
+from paceline.results.commands import command_result, values_in
 
 
 @pytest.mark.parametrize(
@@ -20,5 +20,5 @@ from paceline.results.commands import command_result
 def test_the_verdict_shows_the_metrics_own_unit_whatever_the_thresholds(unit, threshold, actual, message):
     metric = {"name": "lag", "regex": r"lag (\d+)", "unit": unit}
     round_ = validate(Round, {"label": "a", "command": ["a"], "metrics": [metric], "thresholds": [threshold]})
-    (verdict,) = command_result(round_, 1, {0: "lag 9"}, 1.0).thresholds
+    (verdict,) = command_result(round_, 1, {0: values_in("lag 9", [metric["regex"]])}, 1.0).thresholds
     assert (verdict.passed, verdict.actual, verdict.message) == (True, actual, message)

@@ -17,12 +17,13 @@ from paceline.engine.benchmark.provision import Stage, provision
 from paceline.engine.benchmark.run import Run
 from paceline.engine.decision import Orders, SampleUsage, TaskSpec
 from paceline.engine.draft import RETRY, Failure
+from paceline.engine.outputs import ReadValues
 from paceline.engine.programs import bind_env, command_env, command_program, lookup_in, worker_values
 from paceline.engine.slow_calls import failure_note, progress_note
 from paceline.engine.task import Task, note_heard
 from paceline.engine.verbatim import Verbatim
-from paceline.engine.world import ReadLogs, Refresh
-from paceline.results.commands import OUTPUT_BYTES, command_result
+from paceline.engine.world import Refresh
+from paceline.results.commands import command_result
 from paceline.results.measurement import MalformedMeasurement
 from paceline.results.merge import merge_round
 from paceline.results.monitors import without_monitors
@@ -185,7 +186,7 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
     workers = task.spec.workers
     if round_.command:
         ended = task.mark.stopped_at = task.mark.stopped_at or run.world.now
-        read = ReadLogs(task.spec.name, tuple(range(workers)), OUTPUT_BYTES)
+        read = ReadValues(task.spec.name, workers, tuple(metric.regex for metric in round_.metrics))
         outputs = run.world.read(read) if round_.metrics else {}
         if not round_.metrics or len(outputs) == workers:
             start = task.mark.started_at or 0
