@@ -91,6 +91,12 @@ def _rate_not_reached(result: RoundResult, measurements: Mapping[int, Measuremen
 
 
 def _generator_saturated(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
+    if starved := next((error for error in result.errors if error.kind == "OutOfSockets"), None):
+        return RoundWarning(
+            reason="GeneratorSaturated",
+            message=f"{starved.count:,} operations failed because a worker had no socket left, which is no "
+            "fault of the system: raise the limit on open files, lower maxInFlight, or add workers",
+        )
     for figures in result.worker_figures:
         measurement = measurements[figures.index]
         usage = measurement.usage

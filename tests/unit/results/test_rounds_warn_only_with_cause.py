@@ -42,6 +42,12 @@ def test_a_sound_round_has_no_warning(sent):
     assert warned(sent) == {}
 
 
+def test_a_worker_without_sockets_is_at_its_limit():
+    sent = measurement([1] * 100, failed=3)
+    sent["operations"][0]["errors"][0]["kind"] = "OutOfSockets"
+    assert "3 operations failed because a worker had no socket left" in warned(sent)["GeneratorSaturated"]
+
+
 def test_a_throttled_worker_is_told_about_its_limit_and_nothing_else():
     warnings = warned(used(TEN_AT_A_TIME, cpu=5, waited=5, throttled=5))
     assert list(warnings) == ["CpuThrottled"]

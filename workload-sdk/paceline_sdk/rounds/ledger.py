@@ -134,21 +134,18 @@ class Ledger:
 
     def _count_step(self, series: Series, timing: StepTiming, given_up: int | None) -> None:
         """`given_up` is when the operation timed out, if it did."""
-        ended, raised = timing.ended, timing.raised
+        ended, raised, failure = timing.ended, timing.raised, timing.failure
         if ended is None:
-            if given_up is not None:  # otherwise it belongs to a task that the operation left running
-                step = self._recorder.step_of(series, timing.name)
-                step.failure_times.record(max(given_up - timing.started, 0), timed_out=True)
-            return
-        step, length = self._recorder.step_of(series, timing.name), ended - timing.started
-        if raised is not None:
+            if given_up is None:
+                return  # it belongs to a task that the operation left running
+            ended, timed_out = max(given_up, timing.started), True
+        elif raised is not None:
             # A time limit around the block reaches it as a cancellation.
-            step.failure_times.record(length, raised.__name__ == "CancelledError" or is_timeout_error(raised))
-        elif timing.failure is not None and is_timeout(timing.failure):
-            step.failure_times.record(length, timed_out=True)
-        else:
-            step.latency.record(length)
-            step.failed_but_timed += timing.failure is not None
+            timed_out = raised.__name__ == "CancelledError" or is_timeout_error(raised)
+        elif not (timed_out := failure is not None and is_timeout(failure)):
+            self._recorder.record_step(series, timing.name, ended - timing.started, failure is not None)
+            return
+        self._recorder.step_of(series, timing.name).failure_times.record(ended - timing.started, timed_out)
 
     def _expect_more_like(self, operation: Operation, series: Series) -> None:
         """A later one is past the warm-up too, and cannot time out before this one would."""

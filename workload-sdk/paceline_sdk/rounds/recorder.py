@@ -140,6 +140,12 @@ class Recorder:
         series.interval = self.interval_at(series, now - zero)
         series.interval_end = now - (now - zero) % self.width + self.width
 
+    def record_step(self, series: Series, name: str, length: int, failed: bool = False) -> None:
+        """Of a block that ran to its end."""
+        step = self.step_of(series, name)
+        step.latency.record(length)
+        step.failed_but_timed += failed
+
     def step_of(self, series: Series, name: str) -> StepSeries:
         if name not in series.steps:
             name = _admit(name, series.steps, self._step_names < limits.STEP_NAMES)
