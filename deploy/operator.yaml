@@ -198,6 +198,7 @@ spec:
             - {name: PACELINE_WORKER_BUDGET, value: ""}
             - {name: PACELINE_STARTING_PER_NODE, value: "3"}
             - {name: PACELINE_WATCH_NAMESPACES, value: ""}
+            - {name: PACELINE_RESYNC_SECONDS, value: "120"}
             - {name: PACELINE_LEASE, value: "paceline"}
             - {name: PACELINE_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: PACELINE_POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

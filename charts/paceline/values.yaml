@@ -15,6 +15,9 @@ replicas: 1
 # The namespaces that the operator serves and has rights in. They must exist. All, if empty.
 watchNamespaces: []
 
+# The seconds between two listings of all that the operator watches, which find what a watch has missed.
+resyncSeconds: 120
+
 workers:
   # The most workers that all runs together may have. A run that would pass it waits. No budget if 0.
   budget: 0

@@ -1,6 +1,5 @@
 """How entries are cloned on storage that can do more, or less."""
 
-import json
 import subprocess
 
 import pytest
@@ -74,14 +73,23 @@ def test_a_claim_that_cannot_be_provisioned_fails_with_that_cause(cluster):
     cluster.run(cache, reader()).failed(3, "ProvisioningFailed", '"absent" not found')
 
 
+@pytest.fixture
+def release(kube):
+    """Its values are put back afterwards."""
+    release = Release(kube)
+    values = release.values()
+    yield release
+    release.install(values)
+
+
 @pytest.mark.alone
 @pytest.mark.slow
-def test_it_works_with_no_snapshot_api_and_uses_one_that_is_installed_later(cluster):
+def test_it_works_with_no_snapshot_api_and_uses_one_that_is_installed_later(cluster, release):
     switch = [ROOT / "hack" / "cluster", "snapshot-api"]
-    operator = ["kubectl", "-n", "paceline-system"]
     try:
         subprocess.run([*switch, "off"], check=True)
-        cluster.kube.tool(*operator, "delete", "pods", "--all", "--now")
+        # The new operator starts without the API, so it has no watch on snapshots and finds them by listing.
+        release.change(resyncSeconds=10)
         assert_reads_the_data(cluster.run(on("test-snapshots"), reader()).passed())
         (entry,) = cluster.entries()
         assert entry["strategy"] == "Clone"
@@ -92,21 +100,15 @@ def test_it_works_with_no_snapshot_api_and_uses_one_that_is_installed_later(clus
     result = cluster.run(on("test-snapshots"), reader()).passed()
     assert_reads_the_data(result)
     assert (result["caches"][0]["hit"], cluster.entries()[0]["strategy"]) == (True, "Snapshot")
-    (pod,) = json.loads(cluster.kube.tool(*operator, "get", "pods", "-o", "json").stdout)["items"]
+    (pod,) = release.pods().values()
     assert pod["status"]["containerStatuses"][0]["restartCount"] == 0
 
 
 @pytest.mark.alone
 @pytest.mark.slow
-def test_the_charts_cap_evicts_across_the_caches_of_a_namespace(cluster):
-    def cap(size):
-        Release(cluster.kube).change(caches={"namespaceCap": size})
-
-    try:
-        cap("20")  # each entry has 16 bytes
-        for name in ("older", "newer"):
-            warm(cluster, on("test-plain", cloneStrategy="Copy") | {"metadata": {"name": name}})
-        assert "the namespace's cap" in cluster.kube.await_event("Evicted")[0]
-        assert [entry["cache"] for entry in cluster.entries()] == ["newer"]
-    finally:
-        cap("")
+def test_the_charts_cap_evicts_across_the_caches_of_a_namespace(cluster, release):
+    release.change(caches={"namespaceCap": "20"})  # each entry has 16 bytes
+    for name in ("older", "newer"):
+        warm(cluster, on("test-plain", cloneStrategy="Copy") | {"metadata": {"name": name}})
+    assert "the namespace's cap" in cluster.kube.await_event("Evicted")[0]
+    assert [entry["cache"] for entry in cluster.entries()] == ["newer"]

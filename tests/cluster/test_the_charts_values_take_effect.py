@@ -28,6 +28,7 @@ EVERYTHING = POD | {
     "image": {"repository": "example.org/paceline", "tag": "1.0", "pullPolicy": "Always"},
     "replicas": 2,
     "watchNamespaces": ["one", "2"],
+    "resyncSeconds": 45,
     "workers": {"budget": 10_000_000},
     "runs": {"startingPerNode": 0},
     "caches": {"namespaceCap": "5Gi"},
@@ -88,6 +89,7 @@ def test_the_chart_passes_lint(helm, values):
         ({"replica": 2}, "replica"),
         ({"workers": {"budget": -1}}, "budget"),
         ({"runs": {"startingPerNode": "few"}}, "startingPerNode"),
+        ({"resyncSeconds": 9}, "resyncSeconds"),
         ({"watchNamespaces": ["team-*"]}, "watchNamespaces"),
         ({"caches": {"namespaceCap": "5GB"}}, "namespaceCap"),
         ({"caches": {"namespaceCap": "0"}}, "namespaceCap"),
@@ -114,6 +116,7 @@ def test_values_reach_the_operators_pod(changed):
     names = ("IMAGE", "WORKER_BUDGET", "CACHE_CAP", "WATCH_NAMESPACES")
     assert [environment[name] for name in names] == [container["image"], "10000000", "5Gi", "one 2"]
     assert (environment["STARTING_PER_NODE"], environment["IMAGE_PULL_POLICY"]) == ("0", "Always")
+    assert environment["RESYNC_SECONDS"] == "45"
 
 
 def test_the_pod_of_helm_test_is_placed_and_pulled_like_the_operators(changed):

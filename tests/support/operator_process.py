@@ -14,8 +14,8 @@ from paceline.kube.settings import Settings
 
 
 async def operate(url, namespace, pod, port, health_port):
-    listings.TICK, listings.INTERVAL, listings.PATIENCE = 0.5, 1.0, 3.0
-    settings = Settings("unused", "Never", "http://unused", namespaces=(namespace,))
+    listings.TICK, listings.PATIENCE = 0.5, 3.0
+    settings = Settings("unused", "Never", "http://unused", namespaces=(namespace,), resync_seconds=1)
     configuration = Configuration(host=url)
     async with ApiClient(configuration) as client, ApiClient(configuration) as lease_client:
         operator = Operator(client, lease_client, settings, Seat(namespace, "lease", pod), "127.0.0.1")

@@ -55,6 +55,7 @@ spec:
             - {name: PACELINE_WORKER_BUDGET, value: "{{ with .Values.workers.budget }}{{ int . }}{{ end }}"}
             - {name: PACELINE_STARTING_PER_NODE, value: "{{ int .Values.runs.startingPerNode }}"}
             - {name: PACELINE_WATCH_NAMESPACES, value: {{ join " " .Values.watchNamespaces | quote }}}
+            - {name: PACELINE_RESYNC_SECONDS, value: "{{ int .Values.resyncSeconds }}"}
             - {name: PACELINE_LEASE, value: {{ include "paceline.name" . | quote }}}
             - {name: PACELINE_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: PACELINE_POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

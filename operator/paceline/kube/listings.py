@@ -10,7 +10,6 @@ from paceline.kube.client import RESOURCES, ApiError, Kind
 from paceline.kube.mirror import CHILDREN, Mirror, version_of
 
 TICK = 10.0
-INTERVAL = 120.0
 # Longer than kopf takes to replace a silent connection by itself.
 PATIENCE = 90.0
 
@@ -55,7 +54,7 @@ class Listings:
         while not await self.compare(self._heard):
             await asyncio.sleep(1)
 
-    async def repeat(self) -> None:
+    async def repeat(self, interval: float) -> None:
         """The first time is soon, for what was deleted before the watches began."""
         due = 0.0
         while True:
@@ -63,7 +62,7 @@ class Listings:
             if self._clock() < due:
                 await self.compare(self._behind)
             elif await self.compare(self._heard):
-                due = self._clock() + INTERVAL
+                due = self._clock() + interval
 
     async def compare(self, watches: Iterable[Watch]) -> bool:
         """A namespace that is deleted takes the operator's Role with it, and must not hold up the others."""

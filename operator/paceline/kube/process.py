@@ -72,7 +72,7 @@ class Operator:
                 await _until_one_ends(
                     stop.wait(),
                     watch(self._mirror, self._listings, self._settings.namespaces, login),
-                    self._listings.repeat(),
+                    self._listings.repeat(self._settings.resync_seconds),
                     self._take_turns(port),
                 )
             finally:

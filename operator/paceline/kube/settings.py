@@ -7,6 +7,7 @@ from paceline.api.units import parse_size
 
 PORT = 8080
 AUDIENCE = "paceline"
+RESYNC_SECONDS = 120
 
 
 def _limit(value: str, variable: str) -> int | None:
@@ -27,6 +28,7 @@ class Settings:
     starting_per_node: int | None = None
     namespaces: tuple[str, ...] = ()
     """Those that the operator is confined to, if it is."""
+    resync_seconds: int = RESYNC_SECONDS
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -39,4 +41,5 @@ class Settings:
             worker_budget=_limit("workers.budget", "PACELINE_WORKER_BUDGET"),
             starting_per_node=_limit("runs.startingPerNode", "PACELINE_STARTING_PER_NODE"),
             namespaces=tuple(os.environ.get("PACELINE_WATCH_NAMESPACES", "").split()),
+            resync_seconds=_limit("resyncSeconds", "PACELINE_RESYNC_SECONDS") or RESYNC_SECONDS,
         )
