@@ -219,7 +219,7 @@ def test_a_worker_that_its_cpu_limit_holds_back_says_so(kube):
     ]
 
 
-def test_a_spec_too_deep_for_pythons_parser_fails_alone(kube):
+def test_a_spec_too_deep_for_pythons_parser_fails_alone(cluster, kube):
     for levels in (400, 9_000):
         text = json.dumps(benchmark(round_(), name=f"deep-{levels}", workerParameters={"a": "DEEP"}))
         path = f"/apis/paceline.dev/v1alpha1/namespaces/{kube.namespace}/benchmarks"
@@ -235,3 +235,6 @@ def test_a_spec_too_deep_for_pythons_parser_fails_alone(kube):
     kube.run("wait", "--for=condition=Stalled", "benchmarks", "--all", "--timeout=100s")
     messages = kube.run("get", "benchmarks", "-o", "jsonpath={.items[*].status.message}").stdout
     assert messages.count("nested deeper than the limit of 64") == 2
+    listed = cluster.cli("list", "-o", "json")
+    assert [run["name"] for run in listed.passed()] == ["deep-400", "deep-9000"]
+    assert listed.err.count("nested deeper than the limit of 64") == 2
