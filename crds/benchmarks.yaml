@@ -69,8 +69,7 @@ spec:
                     description: The worker count of rounds that set no requiredWorkers. 1 by default.
                     minimum: 1
                     maximum: 5000
-                    pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-int-or-string: true
+                    type: integer
                   type:
                     description: Accepted for Caliper's sake. It has no effect.
                     type: string
@@ -287,8 +286,7 @@ spec:
                       description: The port that it listens on. Locally $(system.port) is a free one.
                       minimum: 1
                       maximum: 65535
-                      pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                      x-kubernetes-int-or-string: true
+                      type: integer
                     ports:
                       description: More ports, by name.
                       maxProperties: 16
@@ -296,8 +294,7 @@ spec:
                       additionalProperties:
                         minimum: 1
                         maximum: 65535
-                        pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                        x-kubernetes-int-or-string: true
+                        type: integer
                     readiness:
                       description: How to tell that it is ready. By default, its port accepts a TCP connection.
                       type: object
@@ -682,8 +679,7 @@ spec:
                       description: How many workers this round gets. By default workers.number, or 1 for a command.
                       minimum: 1
                       maximum: 5000
-                      pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                      x-kubernetes-int-or-string: true
+                      type: integer
                     workload:
                       description: The Python class that makes the operations.
                       required:
@@ -702,8 +698,7 @@ spec:
                       description: How many operations the round makes, over all its workers.
                       minimum: 1
                       maximum: 9007199254740992
-                      pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                      x-kubernetes-int-or-string: true
+                      type: integer
                     txDuration:
                       description: How long the round starts operations.
                       x-kubernetes-preserve-unknown-fields: true
@@ -735,8 +730,7 @@ spec:
                       description: The most operations under way at once, over all workers.
                       minimum: 1
                       maximum: 1000000
-                      pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                      x-kubernetes-int-or-string: true
+                      type: integer
                     command:
                       description: A program to run in place of a workload. No shell is involved.
                       maxItems: 1000
@@ -940,14 +934,12 @@ spec:
               cancel:
                 description: End the run with this number.
                 minimum: 1
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               historyLimit:
                 description: How many runs keep their records, the latest included. 10 by default.
                 minimum: 1
                 maximum: 50
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               exclusiveGroup:
                 description: Runs of one group in a namespace go one at a time, the oldest first.
                 maxLength: 63

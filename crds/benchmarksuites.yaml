@@ -94,14 +94,12 @@ spec:
                 description: How often each variant runs. 1 by default, and 3 at the least to tell variants apart.
                 minimum: 1
                 maximum: 100
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               parallelism:
                 description: How many Benchmarks run at once. 1 by default, so that they do not disturb each other.
                 minimum: 1
                 maximum: 256
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               rankBy:
                 description: The figure that ranks the variants. The last round's throughput by default.
                 type: object
@@ -136,21 +134,18 @@ spec:
                     type: string
                   min:
                     description: The lowest setting to try.
-                    minimum: -1000000000000000.0
                     maximum: 1000000000000000.0
-                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: -1000000000000000.0
+                    type: number
                   max:
                     description: The highest setting to try.
-                    minimum: -1000000000000000.0
                     maximum: 1000000000000000.0
-                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: -1000000000000000.0
+                    type: number
                   tolerance:
                     description: The search ends when the limit is known this closely. A fiftieth of the range by
                       default.
-                    pattern: ^-?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-preserve-unknown-fields: true
+                    type: number
               maxRegression:
                 description: Fail where a variant's figure is worse than in earlier runs by more than this, such
                   as 5%.
@@ -159,8 +154,7 @@ spec:
               baselineFrom:
                 description: 'Accept a change: maxRegression compares only with runs from this number on.'
                 minimum: 1
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               schedule:
                 description: When to run, as for a CronJob. With it, only its times and a new runId start a run.
                 maxLength: 200
@@ -179,14 +173,12 @@ spec:
               cancel:
                 description: End the run with this number.
                 minimum: 1
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
               historyLimit:
                 description: How many runs keep their Benchmarks and records, the latest included. 3 by default.
                 minimum: 1
                 maximum: 50
-                pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                x-kubernetes-int-or-string: true
+                type: integer
             description: What is wanted.
           status:
             type: object

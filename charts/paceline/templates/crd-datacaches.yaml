@@ -111,8 +111,7 @@ spec:
                     description: How many generators load the system together. 1 by default.
                     minimum: 1
                     maximum: 5000
-                    pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-int-or-string: true
+                    type: integer
                   timeout:
                     description: How long generating may take. 24h by default.
                     x-kubernetes-preserve-unknown-fields: true
@@ -256,8 +255,7 @@ spec:
                     description: The port that it listens on. Locally $(system.port) is a free one.
                     minimum: 1
                     maximum: 65535
-                    pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-int-or-string: true
+                    type: integer
                   ports:
                     description: More ports, by name.
                     maxProperties: 16
@@ -265,8 +263,7 @@ spec:
                     additionalProperties:
                       minimum: 1
                       maximum: 65535
-                      pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                      x-kubernetes-int-or-string: true
+                      type: integer
                   readiness:
                     description: How to tell that it is ready. By default, its port accepts a TCP connection.
                     type: object
@@ -483,8 +480,7 @@ spec:
                     description: The most entries to keep. 5 by default.
                     minimum: 0
                     maximum: 50
-                    pattern: ^(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?$
-                    x-kubernetes-int-or-string: true
+                    type: integer
                   maxSize:
                     description: The most bytes of data to keep, over all entries.
                     x-kubernetes-int-or-string: true

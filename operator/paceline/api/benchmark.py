@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from paceline.api import limits
-from paceline.api.base import Flag, Json, Model
+from paceline.api.base import Flag, Integer, Json, Model
 from paceline.api.datacache import CacheParameters, NonIdentifying
 from paceline.api.fields import (
     Files,
@@ -25,7 +25,7 @@ from paceline.api.pod import Pod
 from paceline.api.references import check_references, references
 from paceline.api.round import Round
 from paceline.api.system import NamedSystem
-from paceline.api.units import PositiveDuration, QuotableInteger
+from paceline.api.units import PositiveDuration
 
 HISTORY_LIMIT = 10
 # A change to these starts no new run.
@@ -112,9 +112,9 @@ class BenchmarkSpec(Model):
     """Any text. Changing it runs the benchmark again."""
     suspend: Flag = False
     """Start no new run. One in flight goes on."""
-    cancel: Annotated[QuotableInteger, Field(ge=1)] | None = None
+    cancel: Annotated[Integer, Field(ge=1)] | None = None
     """End the run with this number."""
-    history_limit: Annotated[QuotableInteger, Field(ge=1, le=limits.HISTORY)] = HISTORY_LIMIT
+    history_limit: Annotated[Integer, Field(ge=1, le=limits.HISTORY)] = HISTORY_LIMIT
     """How many runs keep their records, the latest included. 10 by default."""
     exclusive_group: Name | None = None
     """Runs of one group in a namespace go one at a time, the oldest first."""

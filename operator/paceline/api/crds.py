@@ -16,7 +16,6 @@ _KEPT = frozenset({
     "type", "format", "enum", "pattern", "required", "minimum", "maximum",
     "minLength", "maxLength", "minItems", "maxItems", "maxProperties",
 })  # fmt: skip
-_WITHOUT_TYPE = frozenset({"x-kubernetes-int-or-string", "x-kubernetes-preserve-unknown-fields"})
 _RENAMED = {"ge": "minimum", "le": "maximum"}
 _AGE = ("Age", "date", ".metadata.creationTimestamp", 0)
 
@@ -137,8 +136,6 @@ def _structural(node: Json, shared: Json) -> Json:
     for key, value in node.items():
         if (key := _RENAMED.get(key, key)) in _KEPT or key.startswith("x-kubernetes-"):
             schema[key] = value
-    if node.keys() & _WITHOUT_TYPE:
-        schema.pop("type", None)
     if "const" in node:
         schema["enum"] = [node["const"]]
     if "items" in node:

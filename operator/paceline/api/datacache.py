@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from paceline.api import limits
-from paceline.api.base import Flag, Json, Model
+from paceline.api.base import Flag, Integer, Json, Model
 from paceline.api.fields import (
     Command,
     Files,
@@ -23,7 +23,7 @@ from paceline.api.fields import (
 from paceline.api.pod import Pod
 from paceline.api.references import check_references
 from paceline.api.system import System
-from paceline.api.units import PositiveDuration, QuotableInteger, Size
+from paceline.api.units import PositiveDuration, Size
 
 CacheParameters = Annotated[
     Json, Field(max_length=limits.CACHE_PARAMETERS), json_of_at_most(limits.CACHE_PARAMETER_BYTES)
@@ -109,7 +109,7 @@ class Storage(Model):
 
 
 class Retention(Model):
-    max_entries: Annotated[QuotableInteger, Field(ge=0, le=limits.ENTRIES)] = 5
+    max_entries: Annotated[Integer, Field(ge=0, le=limits.ENTRIES)] = 5
     """The most entries to keep. 5 by default."""
     max_size: Size | None = None
     """The most bytes of data to keep, over all entries."""

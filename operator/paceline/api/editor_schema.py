@@ -14,7 +14,7 @@ _SPECS: dict[str, type[BaseModel]] = {
     "BenchmarkSuite": SuiteSpec,
     "DataCache": DataCacheSpec,
 }
-_RENAMED = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
+_RENAMED = {"ge": "minimum", "le": "maximum"}
 _ALTERNATIVES = {
     "Round": [["workload", "txNumber"], ["workload", "txDuration"], ["command"]],
     "Generator": [["module"], ["command"]],

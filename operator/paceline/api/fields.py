@@ -11,8 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Wi
 from pydantic_core import PydanticCustomError
 
 from paceline.api import limits
-from paceline.api.base import Json
-from paceline.api.units import QuotableInteger
+from paceline.api.base import Integer, Json
 
 Place = tuple[str | int, ...]
 
@@ -105,7 +104,7 @@ Command = Annotated[list[Argument], Field(min_length=1, max_length=1000)]
 Image = Annotated[str, Field(max_length=512), _matching(r"\S+", "an image's name")]
 Requirements = Annotated[list[Requirement], Field(max_length=100)]
 Files = Annotated[dict[str, str], Field(max_length=limits.FILES), AfterValidator(check_files)]
-WorkerCount = Annotated[QuotableInteger, Field(ge=1, le=limits.WORKERS)]
+WorkerCount = Annotated[Integer, Field(ge=1, le=limits.WORKERS)]
 Instant = Annotated[
     float,
     BeforeValidator(_read_instant),

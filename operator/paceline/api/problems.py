@@ -91,7 +91,7 @@ def _problem(model: type[BaseModel], detail: ErrorDetails, prefix: Place) -> Pro
         message = f"must be {_EXPECTED[kind]}, not {found!r:.60}"
         if kind == "string_type" and isinstance(found, int | float):
             message += ": put it in quotes"
-        elif kind == "bool_type" and isinstance(found, str):
+        elif kind in ("int_type", "float_type", "bool_type") and isinstance(found, str):
             message += ": write it without quotes"
     return Problem((*prefix, *place), message)
 

@@ -1,5 +1,6 @@
 """Rate controllers and their options, which carry Hyperledger Caliper's names and defaults."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
@@ -7,23 +8,33 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
-from paceline.api.base import Flag, Json, Model
+from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import json_of_at_most, refuse, suggestion
-from paceline.api.units import QuotableInteger, QuotableNumber
 from paceline_sdk.rates.traces import CACHE_REFERENCE, expand
 
 _SLOWEST, _FASTEST = 1e-6, 1e9
 _DEEPEST, _MOST_CONTROLLERS, _OPTS_BYTES = 8, 256, 64 * 1024
+_QUOTED = r"\d+(\.\d+)?"
 
 
 def _upper(value: object) -> object:
     return value.upper() if isinstance(value, str) else value
 
 
-Rate = Annotated[QuotableNumber, Field(ge=_SLOWEST, le=_FASTEST)]
-Load = Annotated[QuotableInteger, Field(ge=1, le=1_000_000)]
-Milliseconds = Annotated[QuotableNumber, Field(ge=0.001, le=86_400_000)]
-Weight = Annotated[QuotableNumber, Field(ge=0, le=1e15)]
+def _unquoted(value: object) -> object:
+    """Caliper documents that a weight may be a number in quotes."""
+    return float(value) if isinstance(value, str) and re.fullmatch(_QUOTED, value) else value
+
+
+Rate = Annotated[Number, Field(ge=_SLOWEST, le=_FASTEST)]
+Load = Annotated[Integer, Field(ge=1, le=1_000_000)]
+Milliseconds = Annotated[Number, Field(ge=0.001, le=86_400_000)]
+Weight = Annotated[
+    Number,
+    Field(ge=0, le=1e15),
+    BeforeValidator(_unquoted),
+    Field(json_schema_extra={"x-editor": {"type": ["number", "string"], "pattern": f"^{_QUOTED}$"}}),
+]
 TraceFormat = Annotated[Literal["TEXT", "BIN_LE", "BIN_BE"], BeforeValidator(_upper)]
 
 
@@ -104,9 +115,9 @@ class FixedFeedbackRate(Model):
 class LinearRate(Model):
     """The rate changes in a straight line over time."""
 
-    starting_tps: Annotated[QuotableNumber, Field(ge=0, le=_FASTEST)]
+    starting_tps: Annotated[Number, Field(ge=0, le=_FASTEST)]
     """Operations per second at the start, over all workers."""
-    finishing_tps: Annotated[QuotableNumber, Field(ge=0, le=_FASTEST)]
+    finishing_tps: Annotated[Number, Field(ge=0, le=_FASTEST)]
     """Operations per second at the end, over all workers."""
 
     @model_validator(mode="after")
@@ -130,7 +141,7 @@ class MaximumRate(Model):
     """Operations per second at the start, over all workers."""
     step: Rate = 5.0
     """How much the rate rises at a time, over all workers."""
-    sample_interval: Annotated[QuotableNumber, Field(ge=0.01, le=86_400)] = 10.0
+    sample_interval: Annotated[Number, Field(ge=0.01, le=86_400)] = 10.0
     """The seconds between two changes."""
     include_failed: Flag = True
     """Whether failed operations count as keeping up."""

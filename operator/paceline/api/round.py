@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from paceline.api import limits
-from paceline.api.base import Flag, Json, Model
+from paceline.api.base import Flag, Integer, Json, Model
 from paceline.api.fields import (
     Command,
     Image,
@@ -23,7 +23,7 @@ from paceline.api.monitors import Monitors, Query
 from paceline.api.pod import Pod
 from paceline.api.rates import RateControl
 from paceline.api.thresholds import METRICS, STATISTICS, Threshold, check_value, parse_threshold
-from paceline.api.units import Duration, PositiveDuration, QuotableInteger, unquoted
+from paceline.api.units import Duration, PositiveDuration, unquoted
 
 _WORKLOAD_ONLY = ("txNumber", "txDuration", "rateControl", "trim", "operationTimeout", "maxInFlight")
 _UNITS = {"s": ("ns", "us", "ms", "s"), "%": ("%",)}
@@ -98,7 +98,7 @@ class Round(Model):
     """How many workers this round gets. By default workers.number, or 1 for a command."""
     workload: Workload | None = None
     """The Python class that makes the operations."""
-    tx_number: Annotated[QuotableInteger, Field(ge=1, le=2**53)] | None = None
+    tx_number: Annotated[Integer, Field(ge=1, le=2**53)] | None = None
     """How many operations the round makes, over all its workers."""
     tx_duration: PositiveDuration | None = None
     """How long the round starts operations."""
@@ -108,7 +108,7 @@ class Round(Model):
     """Warm-up that is left out of the figures: operations with txNumber, time with txDuration."""
     operation_timeout: PositiveDuration | None = None
     """How long an operation may take before it counts as failed."""
-    max_in_flight: Annotated[QuotableInteger, Field(ge=1, le=1_000_000)] | None = None
+    max_in_flight: Annotated[Integer, Field(ge=1, le=1_000_000)] | None = None
     """The most operations under way at once, over all workers."""
     command: Command | None = None
     """A program to run in place of a workload. No shell is involved."""

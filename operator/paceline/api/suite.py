@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from paceline.api import limits
-from paceline.api.base import Flag, Json, Model
+from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import Name, refuse
 from paceline.api.schedules import check_schedule, check_zone
-from paceline.api.units import QuotableInteger, QuotableNumber
 
 SUITE_HISTORY_LIMIT = 3
 # A change to these starts no new run.
@@ -53,7 +52,7 @@ def _percentage(text: object) -> object:
     return text
 
 
-Setting = Annotated[QuotableNumber, Field(ge=-1e15, le=1e15)]
+Setting = Annotated[Number, Field(ge=-1e15, le=1e15)]
 AxisValue = Annotated[Any, WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})]
 Axis = Annotated[list[AxisValue], Field(max_length=limits.VARIANTS), AfterValidator(_axis)]
 
@@ -80,7 +79,7 @@ class Search(Model):
     """The lowest setting to try."""
     max: Setting
     """The highest setting to try."""
-    tolerance: Annotated[QuotableNumber, Field(gt=0)] | None = None
+    tolerance: Annotated[Number, Field(gt=0)] | None = None
     """The search ends when the limit is known this closely. A fiftieth of the range by default."""
 
     @model_validator(mode="after")
@@ -113,9 +112,9 @@ class SuiteSpec(Model):
     """The values of each axis: scalars, or mappings with a name. Each combination is one variant."""
     template: Template
     """What each variant runs."""
-    repetitions: Annotated[QuotableInteger, Field(ge=1, le=limits.REPETITIONS)] = 1
+    repetitions: Annotated[Integer, Field(ge=1, le=limits.REPETITIONS)] = 1
     """How often each variant runs. 1 by default, and 3 at the least to tell variants apart."""
-    parallelism: Annotated[QuotableInteger, Field(ge=1, le=limits.VARIANTS)] = 1
+    parallelism: Annotated[Integer, Field(ge=1, le=limits.VARIANTS)] = 1
     """How many Benchmarks run at once. 1 by default, so that they do not disturb each other."""
     rank_by: RankBy | None = None
     """The figure that ranks the variants. The last round's throughput by default."""
@@ -123,7 +122,7 @@ class SuiteSpec(Model):
     """Find, for each variant, the highest value of one setting at which the thresholds hold."""
     max_regression: Annotated[str, BeforeValidator(_percentage), Field(max_length=16)] | None = None
     """Fail where a variant's figure is worse than in earlier runs by more than this, such as 5%."""
-    baseline_from: Annotated[QuotableInteger, Field(ge=1)] | None = None
+    baseline_from: Annotated[Integer, Field(ge=1)] | None = None
     """Accept a change: maxRegression compares only with runs from this number on."""
     schedule: Annotated[str, Field(max_length=200), AfterValidator(check_schedule)] | None = None
     """When to run, as for a CronJob. With it, only its times and a new runId start a run."""
@@ -133,9 +132,9 @@ class SuiteSpec(Model):
     """Any text. Changing it runs the suite again."""
     suspend: Flag = False
     """Start no new run. One in flight goes on."""
-    cancel: Annotated[QuotableInteger, Field(ge=1)] | None = None
+    cancel: Annotated[Integer, Field(ge=1)] | None = None
     """End the run with this number."""
-    history_limit: Annotated[QuotableInteger, Field(ge=1, le=limits.HISTORY)] = SUITE_HISTORY_LIMIT
+    history_limit: Annotated[Integer, Field(ge=1, le=limits.HISTORY)] = SUITE_HISTORY_LIMIT
     """How many runs keep their Benchmarks and records, the latest included. 3 by default."""
 
     @model_validator(mode="after")

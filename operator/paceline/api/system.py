@@ -5,13 +5,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from paceline.api.base import Model
+from paceline.api.base import Integer, Model
 from paceline.api.fields import Command, Image, Name, refuse
 from paceline.api.pod import Pod
 from paceline.api.references import check_references, references
-from paceline.api.units import PositiveDuration, QuotableInteger
+from paceline.api.units import PositiveDuration
 
-Port = Annotated[QuotableInteger, Field(ge=1, le=65535)]
+Port = Annotated[Integer, Field(ge=1, le=65535)]
 _WITH_REFERENCES = (
     ("command",), ("args",), ("readiness", "command"), ("pod", "env"),
     ("local", "command"), ("local", "initCommand"),

@@ -1,14 +1,11 @@
-"""Numbers, durations and sizes, as users write them. Helm, `--set` and people put any of them in quotes."""
+"""Durations and sizes, as users write them."""
 
 import math
 import re
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
-
-from paceline.api import limits
-from paceline.api.base import Integer, Json, Number
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 _SECONDS = {
     unit: Decimal(factor)
@@ -31,17 +28,11 @@ _BYTES: dict[str, int] = {
 
 
 def unquoted(value: object) -> object:
-    """The number that a text spells. Any other value stays as it is."""
+    """The number that a text spells. Where a field takes both, Helm's `quote` and people make text of it."""
     if not (isinstance(value, str) and re.fullmatch(f"-?{_NUMBER}", value)):
         return value
     number = Decimal(value)
     return int(number) if number == int(number) else float(number)
-
-
-def history_limit(spec: Json, default: int) -> int:
-    """From a spec that nothing has validated. The API server does not bound a number in quotes."""
-    count = unquoted(spec.get("historyLimit"))
-    return min(int(count), limits.HISTORY) if isinstance(count, int | float) and count >= 1 else default
 
 
 def parse_duration(value: object) -> float:
@@ -78,18 +69,6 @@ def _number_or(text: str, *examples: str) -> dict[str, object]:
     return {"x-editor": forms}
 
 
-_INTEGER_OR_TEXT: Json = {
-    "x-kubernetes-int-or-string": True,
-    "pattern": f"^{_NUMBER}$",
-    "x-editor": {"type": ["integer", "string"]},
-}
-_NUMBER_OR_TEXT: Json = {
-    "x-kubernetes-preserve-unknown-fields": True,
-    "pattern": f"^-?{_NUMBER}$",
-    "x-editor": {"type": ["number", "string"]},
-}
-QuotableInteger = Annotated[Integer, BeforeValidator(unquoted), Field(json_schema_extra=_INTEGER_OR_TEXT)]
-QuotableNumber = Annotated[Number, BeforeValidator(unquoted), Field(json_schema_extra=_NUMBER_OR_TEXT)]
 # No structural schema says "a fraction or text", so only the operator checks these.
 Duration = Annotated[
     float,

@@ -8,7 +8,6 @@ from paceline.api import records
 from paceline.api.base import RELEASE, Json
 from paceline.api.standings import SuiteStatus
 from paceline.api.status import BenchmarkStatus, Outcome, Progress
-from paceline.api.units import unquoted
 from paceline.engine.draft import Draft, Failure
 from paceline.engine.naming import child_name
 from paceline.engine.recipes import Recipes, load_recipes
@@ -119,7 +118,7 @@ class BaseRun(Generic[S]):
         return None
 
     def _interruption(self, superseded: bool) -> Outcome | None:
-        if unquoted(self.world.resource.spec.get("cancel")) == self.status.run:
+        if self.world.resource.spec.get("cancel") == self.status.run:
             return Outcome(phase="Cancelled", reason="Cancelled", message="cancelled on request")
         if superseded:
             return Outcome(phase="Cancelled", reason="Superseded", message="the spec or its files changed")

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from paceline.api.annotations import WARM
 from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT
-from paceline.api.units import history_limit
 from paceline.coordinator.mailbox import Ref
 from paceline.coordinator.server import serve
 from paceline.engine.damage import Record
@@ -64,7 +63,7 @@ class LocalSite:
         if parameters:
             folder = self._backend.hosted[Ref("Benchmark", "", name)].folder
             folder.write_record(spec["parametersFrom"], kept_scope(number), parameters)
-        limit, replayed = history_limit(spec, HISTORY_LIMIT), spec.get("parametersFrom", "")
+        limit, replayed = spec.get("historyLimit") or HISTORY_LIMIT, spec.get("parametersFrom", "")
         self._home.trim_history(name, limit, replayed, self._agent.is_followed)
         self._backend.wake_all()
         return await self._begun("Benchmark", name, number)

@@ -33,8 +33,7 @@ def nested(inner):
 
 
 GOOD_ROUNDS = [
-    *(round_(txDuration=duration) for duration in (5, 0.5, "90s", "1h30m", "250ms", "1", "0.5")),
-    round_(txNumber="1e+06", trim="5", rateControl=paced("2.5")),
+    *(round_(txDuration=duration) for duration in (5, 0.5, "90s", "1h30m", "250ms")),
     controlled("fixed-load"),
     controlled("linear-rate", startingTps=0, finishingTps=2.5),
     controlled("ours.rates:Bursts", anything=[1]),
@@ -45,7 +44,7 @@ GOOD_ROUNDS = [
 BAD_ROUNDS = {
     "a misspelt field": round_(requiredWorker=2),
     "no workers": round_(requiredWorkers=0),
-    "a number in words": round_(txNumber="five"),
+    "a number in quotes": round_(txNumber="5"),
     "a fraction of an operation": round_(txNumber=1.5),
     "a duration in words": round_(txDuration="5 minutes"),
     "a negative duration": round_(txDuration=-1),
@@ -116,7 +115,7 @@ def test_a_mistake_in_a_round_is_marked_in_a_template_too(only):
         suite(round_(), matrix={"rows": 5}),
         suite(round_(), template={"runId": "1"}),
         suite(round_(), repetitions="$(matrix.x)"),
-        suite(round_(reset="$(matrix.x)e")),
+        suite(round_(txNumber="$(matrix.x)0")),
         suite(round_(txNumber="$(matrx.x)")),
     ],
 )

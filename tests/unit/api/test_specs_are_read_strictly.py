@@ -25,8 +25,8 @@ def rounds(*items, **spec):
         (rounds(round_(), round_()), "rounds[1].label: 'only' is the label of an earlier item too"),
         (rounds(round_(txDuration=1, txNumber=1)), "rounds[0]: set either txNumber or txDuration"),
         (
-            rounds(round_(txNumber="five")),
-            "rounds[0].txNumber: must be a whole number, not 'five'",
+            rounds(round_(txNumber="5")),
+            "rounds[0].txNumber: must be a whole number, not '5': write it without quotes",
         ),
         (rounds(round_(txNumber=True)), "must be a whole number"),
         (rounds(round_(txDuration="soon")), "rounds[0].txDuration: 'soon' is not a duration"),

@@ -83,7 +83,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n
             CLEAN + "      txNumber: 5\n",
             "bench.yaml:11: the key 'txNumber' is there twice; it is also on line 9",
         ),
-        (CLEAN.replace("1000", '"1,000"'), "bench.yaml:9: spec.rounds[0].txNumber: must be a whole number"),
+        (CLEAN.replace("1000", '"1000"'), "bench.yaml:9: spec.rounds[0].txNumber: must be a whole number"),
         (CLEAN.replace("  name", "\tname"), "indent with spaces"),
         (
             CLEAN.replace("Benchmark", "Benchmrk"),

@@ -44,10 +44,7 @@ def declared_type(arguments: dict[str, Any]) -> str:
 def expected_statuses(value: object) -> frozenset[int]:
     if value is None:
         return frozenset(range(200, 300))
-    statuses: list[Any] = [
-        int(item) if isinstance(item, str) and re.fullmatch("[0-9]{3}", item) else item
-        for item in (value if isinstance(value, list) else [value])
-    ]
+    statuses: list[Any] = value if isinstance(value, list) else [value]
     if not statuses or not all(type(item) is int and 200 <= item <= 999 for item in statuses):
         raise ValueError(
             f"expectStatus must be a number from 200 to 999, or a list of them, not {value!r:.60}"

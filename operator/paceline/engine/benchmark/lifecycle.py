@@ -4,7 +4,6 @@ from paceline.api.base import Json
 from paceline.api.benchmark import HISTORY_LIMIT, QUIET_FIELDS
 from paceline.api.figures import RoundSummary
 from paceline.api.status import END_PHASES, BenchmarkStatus, Outcome, PastRun
-from paceline.api.units import history_limit
 from paceline.engine.benchmark.admission import admit, room_for_round
 from paceline.engine.benchmark.ending import verdict, wind_down
 from paceline.engine.benchmark.figures import stored_figures
@@ -46,7 +45,7 @@ def decide_benchmark(world: World) -> Decision:
     delete_strays(draft, status.tasks)
     if _ended(status) and _cleared(world, status):
         status.demands, status.admission = [], None
-    room, replayed = history_limit(spec, HISTORY_LIMIT) - 1, spec.get("parametersFrom", "")
+    room, replayed = int(spec.get("historyLimit") or HISTORY_LIMIT) - 1, spec.get("parametersFrom", "")
     status.history[room:] = [past for past in status.history[room:] if past.parameters_record == replayed]
     scopes = {run.kept_scope, *(kept_scope(past.run) for past in status.history)}
     if not _ended(status):

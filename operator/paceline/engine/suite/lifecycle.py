@@ -3,7 +3,6 @@
 from paceline.api.standings import SuiteStatus
 from paceline.api.status import END_PHASES, Outcome, PastRun
 from paceline.api.suite import SUITE_HISTORY_LIMIT
-from paceline.api.units import history_limit
 from paceline.engine.conditions import set_conditions
 from paceline.engine.decision import Decision, Delete
 from paceline.engine.draft import Draft
@@ -75,7 +74,7 @@ def _advance(run: SuiteRun) -> Outcome | None:
 
 def _sweep(run: SuiteRun) -> None:
     status, world = run.status, run.world
-    del status.history[history_limit(world.resource.spec, SUITE_HISTORY_LIMIT) - 1 :]
+    del status.history[int(world.resource.spec.get("historyLimit") or SUITE_HISTORY_LIMIT) - 1 :]
     earlier = {kept_scope(past.run) for past in status.history}
     scopes = {run.kept_scope, *earlier, *([run.work_scope] if _in_flight(status) else [])}
     run.draft.sweep(lambda _, scope: scope in scopes)

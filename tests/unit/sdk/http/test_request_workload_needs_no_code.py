@@ -63,7 +63,7 @@ def measure(stand_in, arguments, options=None, **fields):
         ({"headers": {"A": True}}, "headers['A'] must be text"),
         ({"headers": {"A": "$(worker.index)\r\nB: c"}}, "headers['A'] holds CR"),
         ({"body": 5}, "body must be text, a mapping or a list"),
-        ({"expectStatus": "2xx"}, "expectStatus must be"),
+        ({"expectStatus": "200"}, "expectStatus must be"),
         ({"expectStatus": []}, "expectStatus must be"),
         ({"expectStatus": [200, 100]}, "expectStatus must be"),
         ({"ca": "missing.pem"}, "ca, the file 'missing.pem', cannot be read"),
