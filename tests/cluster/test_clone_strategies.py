@@ -22,8 +22,8 @@ def reader(**fields):
 
 
 def assert_reads_the_data(result):
-    token = result["caches"][0]["manifest"]["outputs"]["stamp"]
-    assert [output["stamp"] for output in result["rounds"][0]["outputs"]] == [token, token]
+    token = result["caches"][0]["manifest"]["outputs"]["token"]
+    assert [output["token"] for output in result["rounds"][0]["outputs"]] == [token, token]
 
 
 @pytest.mark.parametrize(

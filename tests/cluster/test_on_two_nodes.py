@@ -25,7 +25,7 @@ class Count(Workload):
         self.db = socket.create_connection((db.host, db.port))
         self.context.publish("node", os.environ["NODE"])
         for cache in self.context.caches.values():
-            self.context.publish("stamp", (cache.path / "token").read_text())
+            self.context.publish("token", (cache.path / "token").read_text())
             if os.access(cache.path, os.W_OK):
                 (cache.path / "token").write_text("spoilt")
 
@@ -106,7 +106,7 @@ def test_workers_clones_and_a_system_span_two_nodes_with_exact_counts(kube, seco
     own, wide, narrow = (sorted(output["node"] for output in each["outputs"]) for each in rounds)
     assert (own, wide, len(set(narrow))) == (["node", "node", "second", "second"], ["node", "second"], 1)
     for each, cache in zip(rounds, result["caches"], strict=True):
-        assert {output["stamp"] for output in each["outputs"]} == {cache["manifest"]["outputs"]["stamp"]}
+        assert {output["token"] for output in each["outputs"]} == {cache["manifest"]["outputs"]["token"]}
 
 
 def test_a_lost_node_ends_its_runs_stops_their_load_and_holds_up_nothing_after_them(kube, second_node):

@@ -32,7 +32,7 @@ def test_ten_benchmarks_that_miss_together_cause_one_generation(site):
     else:
         running = [site.start_run(cache, reader()) for _ in range(10)]
         results = [each.wait().passed() for each in running]
-        assert len({seen(result)[0]["stamp"] for result in results}) == 1
+        assert len({seen(result)[0]["token"] for result in results}) == 1
         assert sorted(result["run"] for result in results) == list(range(1, 11))
     status = site.cache_status("data")
     assert (status["attempts"], status["hits"] + status["misses"]) == (1, 10)
@@ -80,8 +80,8 @@ def test_writes_to_a_clone_reach_no_other_worker_round_or_run(filled):
         round_("b", arguments=spoil),
     ]
     first, second = filled.run(recipe(), manifest).passed(), filled.run(recipe(), reader()).passed()
-    token = first["caches"][0]["manifest"]["outputs"]["stamp"]
-    assert [output["stamp"] for output in seen(first) + seen(first, 1) + seen(second)] == [token] * 4
+    token = first["caches"][0]["manifest"]["outputs"]["token"]
+    assert [output["token"] for output in seen(first) + seen(first, 1) + seen(second)] == [token] * 4
     assert second["caches"][0]["hit"]
     assert seen(second)[0]["parameters"] == {"rows": 1, "sleep": 0}
     eventually(lambda: len(filled.volumes()) == 1)
@@ -107,7 +107,7 @@ def test_a_commands_script_travels_with_it_and_identifies_the_data(site):
     )
     for token in ("one", "two"):
         site.write("fill.sh", f'#!/bin/sh\nprintf {token} >"$1/token"\n')
-        assert seen(site.run(cache, reader()).passed())[0]["stamp"] == token
+        assert seen(site.run(cache, reader()).passed())[0]["token"] == token
 
 
 @pytest.mark.slow_on_cluster
@@ -148,7 +148,7 @@ def test_what_is_deleted_behind_the_operators_back_is_rebuilt(site):
         shutil.rmtree(*site.volumes())
     second = site.run(recipe(), reader()).passed()
     # A snapshot is taken again from the volume. Without the volume, the data is generated again.
-    assert (seen(second)[0]["stamp"] == seen(first)[0]["stamp"]) is bool(site.kube)
+    assert (seen(second)[0]["token"] == seen(first)[0]["token"]) is bool(site.kube)
 
 
 @pytest.mark.slow_on_cluster
@@ -206,7 +206,7 @@ def test_per_run_sharing_gives_all_workers_one_clone_until_a_reset(filled):
     ]
     result = filled.run(recipe(), manifest).passed()
     outputs = [output for each in result["rounds"] for output in each["outputs"]]
-    assert len({output["stamp"] for output in outputs}) == 1
+    assert len({output["token"] for output in outputs}) == 1
     assert [output["clone"] == outputs[0]["clone"] for output in outputs] == [True, True, True, False]
     assert not filled.kube or not any(output["writable"] for output in outputs)
     eventually(lambda: len(filled.volumes()) == 1)

@@ -60,6 +60,7 @@ def test_a_run_its_replay_and_their_comparison_show_no_secret(site):
     assert use["errors"][0]["message"] == "http://ann:***@host/ does not know ***"
     assert sorted(each["name"] for each in use["operations"]) == ["GET /?token=***", "GET /?token=*** #2"]
     assert result["workerParameters"] == {"login": "s3cr3t-prepared"}
+    assert result["rounds"][0].pop("outputs") == [{"sessionToken": "s3cr3t-published"}]
     assert MARK not in json.dumps(result | {"workerParameters": None}) + first.err
 
     site.write("first.json", first.out)

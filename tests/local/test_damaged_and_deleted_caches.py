@@ -30,7 +30,7 @@ def test_the_run_that_finds_an_entry_damaged_fills_it_again_and_says_why(local, 
         True,
         True,
     )
-    assert result["rounds"][0]["outputs"][0]["stamp"] == use["manifest"]["outputs"]["stamp"]
+    assert result["rounds"][0]["outputs"][0]["token"] == use["manifest"]["outputs"]["token"]
     assert (local.cache_status("data")["attempts"], len(local.volumes())) == (2, 1)
 
 

@@ -10,7 +10,7 @@ class Fill(Generator):
     def generate(self):
         context, token = self.context, secrets.token_hex(8)
         context.publish("found", os.listdir(context.path))
-        context.publish("stamp", token)
+        context.publish("token", token)
         (context.path / "token").write_text(token)
         context.progress(1, 2)
         time.sleep(context.parameters["sleep"])
@@ -23,7 +23,7 @@ class Read(Workload):
     async def submit(self, operation):
         cache = self.context.caches["data"]
         status = (cache.path / "token").stat()
-        self.context.publish("stamp", (cache.path / "token").read_text())
+        self.context.publish("token", (cache.path / "token").read_text())
         self.context.publish("parameters", cache.parameters)
         # Clones of one snapshot share their inodes, and device numbers are used again.
         mounts = [line.split() for line in open("/proc/self/mountinfo")] if sys.platform == "linux" else []

@@ -23,7 +23,8 @@ _OPTIONS = {
 class Masker:
     """It remembers what it has hidden, so that a message which repeats a secret can be masked too."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, for_people: bool = False) -> None:
+        self._for_people = for_people
         self._references: dict[str, str] = {}
         """Those that stood in a secret's place, such as workerParameters.login, and that place's name."""
         self._words: set[str] = set()
@@ -48,6 +49,18 @@ class Masker:
         if name == "auth" and (login := _LOGIN.fullmatch(value)) and self._hides("password", login[1]):
             return hide(value, [login.span(1)])
         return self._text(value, prose=name in _PROSE)
+
+    def outputs(self, value: Any) -> Any:
+        """Programs read what a workload publishes, so for them no key's name hides a value."""
+        hidden = self.data(value)
+        return hidden if self._for_people else _with_masked_texts(value)
+
+    def manifest(self, manifest: Any) -> Any:
+        """Of a cache's entry, which holds what its generator published."""
+        shown = self.data(manifest)
+        if isinstance(manifest, dict) and "outputs" in manifest:
+            shown["outputs"] = self.outputs(manifest["outputs"])
+        return shown
 
     def prose(self, text: str) -> str:
         text = self._text(text, prose=True)
@@ -113,6 +126,15 @@ def told_apart(written: list[str], masked: list[str]) -> list[str]:
             given[original] = own
             taken.add(own)
     return [given[original] for original in written]
+
+
+def _with_masked_texts(value: Any) -> Any:
+    if isinstance(value, dict):
+        names = told_apart(list(value), [masked_text(key) for key in value])
+        return dict(zip(names, map(_with_masked_texts, value.values()), strict=True))
+    if isinstance(value, list):
+        return [_with_masked_texts(item) for item in value]
+    return masked_text(value, prose=False) if isinstance(value, str) else value
 
 
 def _name_of(key: str, holder: dict[str, Any], above: str) -> str:

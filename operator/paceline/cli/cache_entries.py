@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from paceline.api.annotations import EVICT
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
-from paceline.api.masked_json import masked_data
+from paceline.api.masked_json import Masker
 from paceline.api.status import DataCacheStatus, Entry
 from paceline.cli import exits
 from paceline.cli.exits import Stop
@@ -30,12 +30,12 @@ async def list_entries(site: Site, name: str | None, output: str) -> int:
 
 async def show_entries(site: Site, name: str, keys: Sequence[str], output: str) -> int:
     (cache,) = await _caches(site, name)
-    rows = []
+    rows, masker = [], Masker(for_people=output != "json")
     for entry in _chosen(cache, keys):
         files = await site.record(cache, entry.manifest_record) if entry.manifest_record else None
         rows.append(
             entry_json(name, entry)
-            | {"manifest": masked_data(json.loads(files[MANIFEST])) if files else None}
+            | {"manifest": masker.manifest(json.loads(files[MANIFEST])) if files else None}
         )
     print(json.dumps(rows, indent=2)) if output == "json" else print_details(rows, sys.stdout)
     return exits.PASSED

@@ -16,7 +16,6 @@ R = TypeVar("R", bound=RunResult | SuiteResult)
 S = TypeVar("S", bound=Stored)
 
 _MESSAGES = frozenset({"message", "summary", "miss", "problem", "warning", "threshold"})
-_USERS_JSON = frozenset({"outputs", "manifest", "labels"})
 # Figures, what is masked beforehand, and the names by which things are found.
 _UNTOUCHED = frozenset({
     "timeline", "points", "traces", "plan", "workerParameters", "values", "dataCache", "benchmark", "label",
@@ -38,8 +37,8 @@ def masked(result: R, masker: Masker | None = None) -> R:
 
 
 def for_people(result: R) -> R:
-    """With its workerParameters masked too, so nothing can be replayed from it."""
-    masker = Masker()
+    """With its workerParameters and outputs masked by their names too, so nothing can be replayed from it."""
+    masker = Masker(for_people=True)
     shown = masked(result, masker)
     if not isinstance(shown, RunResult):
         return shown
@@ -90,7 +89,12 @@ def _in_figures(value: Any, masker: Masker) -> Any:
         return items
     if not isinstance(value, dict):
         return value
-    done = {key: masker.data(item) for key, item in value.items() if key in _USERS_JSON}
+    users_json: dict[str, Callable[[Any], Any]] = {
+        "outputs": masker.outputs,
+        "manifest": masker.manifest,
+        "labels": masker.data,
+    }
+    done = {key: mask(value[key]) for key, mask in users_json.items() if key in value}
     done |= {
         key: item for key, item in value.items() if key in _UNTOUCHED or key.lower().endswith("histogram")
     }

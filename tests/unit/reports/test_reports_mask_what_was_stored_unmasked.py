@@ -21,7 +21,7 @@ def run(secret=MARK, **fields):
     round_.errors[0].message = f"{url} does not know {secret}-shared"
     round_.monitors[0].series[0].labels = {"instance": url}
     round_.monitors[1].error = f"no answer from {url}"
-    round_.outputs = [{"accessToken": secret}]
+    round_.outputs = [{"accessToken": secret, "target": url}]
     arguments = {"url": url, "headers": {"Authorization": secret}, "maxTokens": 5}
     parameters = {"password": f"{secret}-shared", "rows": 1}
     plan = {
@@ -96,9 +96,10 @@ def test_no_format_of_a_run_shows_a_secret(printed, format_):
     assert MARK not in text
 
 
-def test_the_json_keeps_only_the_shared_parameters_exact(printed):
+def test_the_json_keeps_only_the_shared_parameters_and_published_values_exact(printed):
     shown = json.loads(printed("report", "json", run()))
     assert shown.pop("workerParameters") == run().worker_parameters
+    assert shown["rounds"][0].pop("outputs") == [{"accessToken": MARK, "target": "http://ann:***@host/"}]
     assert MARK not in json.dumps(shown)
     assert shown["plan"]["rounds"][0]["workload"]["arguments"]["maxTokens"] == 5
     assert shown["plan"]["rounds"][0]["label"] == shown["rounds"][0]["label"]

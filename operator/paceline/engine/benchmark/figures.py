@@ -119,7 +119,7 @@ def _store_figures(run: Run, index: int, result: RoundResult, reported: Json | N
         if reported is None:
             reported = unanswered(monitors, "the run ended before Prometheus was asked")
         add_monitors(result, run.spec.rounds[index], monitors, reported)
-    # Later rounds get the outputs as they were published.
+    # Later rounds get the outputs exactly as they were published.
     shown = masked_figures(result, masker_for(run, slice(index, index + 1)))
     files = {
         _WHOLE: as_in_result(shown),
