@@ -94,6 +94,17 @@ def test_a_full_home_is_read_and_its_entries_are_evicted(local, used):
     local.run(PLAIN).passed()
 
 
+def test_evicting_goes_on_where_the_first_entry_frees_no_room(local, used):
+    for number, path in enumerate(used.home.glob("caches/data/volumes/*/**/*")):
+        if path.is_file():
+            (used.home / f"link-{number}").hardlink_to(path)
+    used.fill()
+    assert local.cli("cache", "prune", "--all").failed(0).out.count("evicted") == 2
+    assert list(used.home.glob("caches/*/volumes/*")) == []
+    local.cli("cache", "prune").failed(0)
+    assert local.entries() == []
+
+
 def test_a_read_only_home_is_read_and_says_why_nothing_can_be_evicted(local, used):
     used.make_read_only()
     assert_readable(local)

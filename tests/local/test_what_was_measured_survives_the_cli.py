@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -104,6 +105,18 @@ def test_after_sigkill_the_finished_rounds_are_reported_at_once_and_stay(local):
     eventually(lambda: local.cli("list").code == 0 and not any((local.home / "agents").iterdir()))
     (stored,) = local.home.glob("runs/bench/1/records/*-result-*/result.json")
     assert json.loads(stored.read_text()) == result
+
+
+@pytest.mark.parametrize("content", ['{"label": "fi', "[]"])
+def test_a_killed_run_with_a_damaged_round_is_named_and_stops_no_other(local, content):
+    running = in_round_two(local)
+    running.process.kill()
+    running.wait()
+    (path,) = local.home.glob("runs/bench/1/records/*/summary.json")
+    path.write_text(content)
+    ended = local.cli("report", "bench/1", "-o", "json")
+    assert re.search(f"{local.home}/runs/bench/1\\S* is damaged", ended.out + ended.err)
+    assert local.run(benchmark(round_(), files=FILES)).passed()["run"] == 2
 
 
 def test_a_copy_of_the_home_shows_a_live_run_as_interrupted_and_leaves_it_alone(local, tmp_path):

@@ -10,7 +10,7 @@ from paceline.engine.damage import Record
 from paceline.engine.decision import WriteRecord
 from paceline.engine.interruption import decide_interrupted, in_flight
 from paceline.engine.world import Child, Platform, Read, Resource, World
-from paceline.local.folder import Folder, StateError
+from paceline.local.folder import Damaged, Folder, StateError
 from paceline.local.home import Home
 
 _PLATFORM = Platform(barrier_lead=0, progress_interval=0, fill_patience=0, site="local")
@@ -25,10 +25,13 @@ class Interrupted:
         self._written: dict[str, WriteRecord] = {}
         self._steps: dict[str, Interrupted] = {}
         self.resource = replace(stored, generation=stored.status.get("observedGeneration", 1))
-        last_sign_of_life = folder.file.stat().st_mtime
-        for _ in range(_MOST_PASSES):
-            if in_flight(self.resource):
-                self._pass(last_sign_of_life)
+        try:
+            last_sign_of_life = folder.file.stat().st_mtime
+            for _ in range(_MOST_PASSES):
+                if in_flight(self.resource):
+                    self._pass(last_sign_of_life)
+        except (OSError, ValueError, LookupError, TypeError):  # JSON, but not what the engine wrote
+            raise Damaged(f"a record in {folder.path} is damaged: delete that folder") from None
         let_go: Json = {"tasks": [], "demands": [], "holds": [], "admission": None}
         self.resource = replace(self.resource, status=self.resource.status | let_go)
 
