@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.manifests import NOTHING, benchmark, paced, round_
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 
 def test_a_hangup_leaves_the_run_going_and_a_damaged_result_is_named(cluster, kube):

@@ -1,10 +1,12 @@
 """On a real file system of 4 MiB."""
 
+import json
+import subprocess
 import sys
 
 import pytest
 
-from tests.support.caches import READ, recipe, request, warm
+from tests.support.caches import READ, recipe, request
 from tests.support.manifests import NOTHING, benchmark, data_cache, paced, round_
 from tests.support.small_disk import small_disk
 from tests.support.waiting import eventually
@@ -17,6 +19,14 @@ from paceline_sdk import Generator
 class Fill(Generator):
     def generate(self):
         (self.context.path / "large").write_bytes(bytes(8 << 20))
+"""
+EACH_COMMAND = """\
+import json, sys
+from click.testing import CliRunner
+from paceline.cli import main
+
+ended = [CliRunner().invoke(main, command) for command in sys.argv[1:]]
+print(json.dumps([(each.exit_code, each.stdout, each.stderr) for each in ended]))
 """
 FLOOD = "cat /dev/zero >$(cache.path)/large"
 SERVER = f"{sys.executable} -m http.server --bind 127.0.0.1 $(system.port)"
@@ -32,17 +42,21 @@ def shell(script):
     return {"command": ["sh", "-c", script]}
 
 
-def sized(megabytes, name="data"):
-    return data_cache(name, generator=shell(f"head -c {int(megabytes * 2**20)} /dev/zero >$(cache.path)/a"))
+def sized(megabytes, name="data", **spec):
+    script = f"head -c {int(megabytes * 2**20)} /dev/zero >$(cache.path)/a"
+    return data_cache(name, generator=shell(script), **spec)
 
 
 @pytest.mark.parametrize(
     "cache",
     [
         recipe(GREEDY),
-        data_cache(generator=shell(FLOOD)),
+        pytest.param(data_cache(generator=shell(FLOOD)), marks=pytest.mark.slow),
         data_cache(generator=shell("while true; do cat /dev/zero >>$(cache.path)/large; sleep 0.01; done")),
-        data_cache(system={"port": 80, **shell(f"{FLOOD} && {SERVER}")}, generator=shell("true")),
+        pytest.param(
+            data_cache(system={"port": 80, **shell(f"{FLOOD} && {SERVER}")}, generator=shell("true")),
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=["a module", "a command", "a command that tries for ever", "a system"],
 )
@@ -68,18 +82,19 @@ def test_a_round_that_fills_the_disk_keeps_the_rounds_before_it(local, disk):
 
 
 def assert_readable(local):
-    assert [each["run"] for each in local.cli("list", "-o", "json").passed()] == [1]
-    assert local.cli("report", "bench", "-o", "json").passed()["reason"] == "Passed"
-    assert len(local.entries()) == 2
-    for command in ("logs bench", "compare bench bench", "cache show data", "cache prune", "cancel bench"):
-        local.cli(*command.split()).failed(0)
+    """In one process, since starting the CLI is most of what a command costs."""
+    commands = ["list", "report bench -o json", "cache list", "logs bench", "compare bench bench"]
+    commands += ["cache show data", "cache prune", "cancel bench"]
+    call = [*local.wrapper, sys.executable, "-c", EACH_COMMAND, *commands]
+    ended = json.loads(subprocess.check_output(call, env=local.environment))
+    assert [(code, err) for code, _, err in ended if code] == []
+    runs, report, entries, *_ = (out for _, out, _ in ended)
+    assert ("bench/1" in runs, json.loads(report)["reason"], entries.count("Ready")) == (True, "Passed", 2)
 
 
 @pytest.fixture
 def used(local, disk):
-    warm(local, sized(1))
-    warm(local, sized(1, "other"))
-    local.run(PLAIN).passed()
+    local.run(sized(1, fill="Eager"), sized(1, "other", fill="Eager"), PLAIN).passed()
     return disk
 
 
@@ -94,6 +109,7 @@ def test_a_full_home_is_read_and_its_entries_are_evicted(local, used):
     local.run(PLAIN).passed()
 
 
+@pytest.mark.slow
 def test_evicting_goes_on_where_the_first_entry_frees_no_room(local, used):
     for number, path in enumerate(used.home.glob("caches/data/volumes/*/**/*")):
         if path.is_file():
@@ -126,6 +142,7 @@ def test_a_killed_run_is_reported_from_a_home_that_cannot_be_written(local, disk
     assert (result["reason"], [each["succeeded"] for each in result["rounds"]]) == ("Interrupted", [7])
 
 
+@pytest.mark.slow
 def test_prune_clears_a_disk_that_a_killed_clis_fill_has_filled(local, disk):
     running = local.start_run(data_cache(generator=shell("echo begun; sleep 3600")), READER)
     running.await_progress("begun")

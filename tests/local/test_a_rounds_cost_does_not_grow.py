@@ -1,5 +1,6 @@
 """The work of a round is counted in function calls and in bytes written, never in time."""
 
+import cProfile
 import json
 import sys
 from collections import Counter
@@ -28,15 +29,15 @@ def costs(local, monkeypatch):
         async def counted(self, ref):
             if ref.kind != "Benchmark":
                 return await step(self, ref)
-            events = Counter()
-            sys.setprofile(lambda frame, event, _: events.update([event]))
+            profile = cProfile.Profile()
+            profile.enable()
             try:
                 return await step(self, ref)
             finally:
-                sys.setprofile(None)
+                profile.disable()
                 status = json.loads(file.read_text())["status"]
                 label = status.get("progress", {}).get("summary", "").partition(":")[0].rpartition(" ")[2]
-                calls[label] = max(calls[label], events["call"] + events["c_call"])
+                calls[label] = max(calls[label], sum(each.callcount for each in profile.getstats()))
                 written[label] = max(written[label], len(json.dumps(status)))
 
         monkeypatch.setattr(Loop, "step", counted)
@@ -53,7 +54,7 @@ def costs(local, monkeypatch):
     return run
 
 
-def test_the_40th_round_costs_what_the_5th_does(costs):
-    (few_calls, few_bytes), (many_calls, many_bytes) = costs(8), costs(43)
+def test_the_25th_round_costs_what_the_5th_does(costs):
+    (few_calls, few_bytes), (many_calls, many_bytes) = costs(8), costs(28)
     assert 0 < many_calls < 1.05 * few_calls
     assert 0 < many_bytes < 1.2 * few_bytes

@@ -92,6 +92,7 @@ def test_daemons_end_when_the_cli_is_killed(local):
 
 
 @on_linux
+@pytest.mark.slow
 def test_a_detached_server_counts_towards_its_systems_memory(local):
     large = f"(setsid {sys.executable} -c 'import time; held = b\"x\" * (200 << 20); time.sleep(3600)' &)"
     system = SYSTEM | {"command": ["sh", "-c", f"{large}; exec {SERVER}"]}

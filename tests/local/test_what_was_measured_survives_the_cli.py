@@ -107,6 +107,7 @@ def test_after_sigkill_the_finished_rounds_are_reported_at_once_and_stay(local):
     assert json.loads(stored.read_text()) == result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", ['{"label": "fi', "[]"])
 def test_a_killed_run_with_a_damaged_round_is_named_and_stops_no_other(local, content):
     running = in_round_two(local)
@@ -119,6 +120,7 @@ def test_a_killed_run_with_a_damaged_round_is_named_and_stops_no_other(local, co
     assert local.run(benchmark(round_(), files=FILES)).passed()["run"] == 2
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_home_shows_a_live_run_as_interrupted_and_leaves_it_alone(local, tmp_path):
     running, original = in_round_two(local), local.environment
     with contextlib.suppress(shutil.Error):  # for a draft that was renamed meanwhile
