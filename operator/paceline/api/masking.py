@@ -41,6 +41,8 @@ _QUOTED = re.compile(
 )
 _BARE = re.compile(r"""(?:\$\([-\w.]++\)|\$\{\w++\}|[^\s"'&;,:)}]|[,:)}]++(?=[^\s"'&;]))*+""")
 _LINE = re.compile(r"""(?:[^\r\n"'=]|="[^\r\n"]*+"(?![^\s,;"'])|=)*+""")
+# A traceback's line, such as `token = self.login()`, only says where a secret comes from.
+_CODE = re.compile(r"await |self\.|[A-Za-z_][\w.]*+[(\[]")
 _ELEMENT = re.compile(r"[^<]*+")
 _URL = re.compile(r"(?P<web>(?i:https?))?://(?P<authority>[^\s/?#\"<>]*+)")
 _UNENCODED = re.compile(r"://[^\s/?#:@\[]*+:(?![0-9]*+[/?#]|\$\()((?:[^\s@:\"]|:(?!//))++)@")
@@ -157,7 +159,7 @@ def _value(text: str, match: re.Match[str], prose: bool) -> Span | None:
         return None
     if quoted := _QUOTED.match(text, start):
         return quoted.span(quoted.lastindex or 0)
-    if match["blank"] and not option:
+    if (match["blank"] and not option) or (match["assigned"] == " = " and _CODE.match(text, start)):
         return None
     header = not prose or before in ("'", '"') or name.startswith("X-")
     if match["colon"] and match["colon"][0] == ":":

@@ -59,6 +59,11 @@ PIECES = [
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
+def test_a_tracebacks_code_stays_and_a_setting_with_spaces_does_not():
+    code = 'token = await login()\npassword = os.environ["PW"]\nsecret = self.secret'
+    assert masked_text(f"{code}\npassword = hunter2") == f"{code}\npassword = ***"
+
+
 @pytest.mark.parametrize("form", IN_TEXT)
 def test_a_secret_in_text_is_masked_and_the_rest_stays(form):
     assert masked_text(form.format("hunter2x")) == form.replace(" and more", "").format("***")
