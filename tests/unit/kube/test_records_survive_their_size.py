@@ -18,7 +18,7 @@ class StandInApi:
 
 
 def test_a_large_record_is_split_and_exists_only_once_its_index_does():
-    files = {"result.json": random.Random(1).randbytes(2_000_000).hex(), "note": "é"}
+    files = {"result.json": json.dumps({"noise": random.Random(1).randbytes(2_000_000).hex()}), "note": "é"}
     objects = config_maps(OWNER, WriteRecord("record", "scope", files))
     assert [each["metadata"]["name"] == "record" for each in objects] == [False, False, False, True]
     assert all(len(json.dumps(each)) * 3 / 4 < 2**20 for each in objects)
