@@ -49,10 +49,14 @@ def launch(local, **options):
 
 
 def test_two_hangups_cancel_the_run_as_one_sigterm_does(local):
-    running = in_round_two(local)
+    # Its cleanup keeps the run from ending before the second one.
+    wait = f"while self.context.round_index and not os.path.exists('{local.folder}/go'): time.sleep(0.02)"
+    files = {"work.py": f"import os, time\n{NOTHING}    def cleanup(self):\n        {wait}\n"}
+    running = in_round_two(local, benchmark(*TWO_ROUNDS["spec"]["rounds"], files=files))
     running.process.send_signal(signal.SIGHUP)
     running.await_progress("Cancelling")
     running.process.send_signal(signal.SIGHUP)
+    local.write("go", "")
     assert running.wait().failed(130).json["reason"] == "Cancelled"
     assert_cancelled_in_round_two(local)
 
