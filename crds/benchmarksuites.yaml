@@ -371,8 +371,12 @@ spec:
                       items:
                         type: number
                     atLeast:
-                      description: True if a repetition's latency is a lower bound. It then ranks after every variant
-                        without one.
+                      description: True if a repetition's latency is a lower bound. It then ranks after the sound
+                        variants.
+                      type: boolean
+                    failing:
+                      description: True if a repetition had failures that no threshold allows. It then ranks after
+                        them too.
                       type: boolean
                     aheadOfNext:
                       description: Whether the test supports its lead over the next rank.
@@ -450,8 +454,12 @@ spec:
                       description: The figure that it is ranked by.
                       type: number
                     atLeast:
-                      description: True if that latency falls among operations that timed out or failed, and so
-                        is a lower bound.
+                      description: True if that latency falls among operations that timed out, and so is a lower
+                        bound.
+                      type: boolean
+                    failing:
+                      description: True if more of the ranked round's operations failed than is tolerated without
+                        a threshold.
                       type: boolean
                     warnings:
                       description: The reasons of its warnings. In a search, only of a step that passed.

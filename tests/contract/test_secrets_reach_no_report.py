@@ -74,3 +74,24 @@ def test_a_run_its_replay_and_their_comparison_show_no_secret(site):
     assert "http://ann:***@host/" in page.out
     for ended in (replayed, compared, page, entry):
         assert MARK not in ended.out + ended.err
+
+
+REPEATS = """
+import os
+from paceline_sdk import Workload
+
+class Refused(Workload):
+    def submit(self, operation):
+        print("trying", self.arguments["password"], flush=True)
+        if operation.index:
+            raise ValueError(f"cannot log in with {os.environ['SHOP_TOKEN']}")
+"""
+
+
+def test_a_secret_that_a_log_or_an_error_merely_repeats_is_masked(local):
+    local.environment["SHOP_TOKEN"] = "s3cr3t-inherited"
+    only = round_(arguments={"password": "s3cr3t-argument"}, txNumber=2)
+    ended, logs = local.run(benchmark(only, files={"work.py": REPEATS})), local.cli("logs", "bench")
+    assert ended.passed()["rounds"][0]["errors"][0]["message"] == "ValueError: cannot log in with ***"
+    assert "trying ***" in logs.out
+    assert MARK not in ended.out + ended.err + logs.out

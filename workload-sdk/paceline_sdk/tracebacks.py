@@ -8,6 +8,7 @@ from types import FrameType
 
 from paceline_sdk.descriptors import RESERVE
 from paceline_sdk.errors import TaskError
+from paceline_sdk.masking import without_secrets
 
 _LONGEST_MESSAGE, _LONGEST_TRACEBACK = 1000, 8000
 _FRAMES_AT_EACH_END, _LONGEST_LINE = 8, 240
@@ -22,8 +23,8 @@ class UsersError(TaskError):
 
 
 def clip(text: str, length: int) -> str:
-    """Text that is short enough, and that any JSON reader and terminal can take."""
-    text = text[: length + 1].encode(errors="backslashreplace").decode()
+    """Text that is short enough, that any JSON reader and terminal can take, and that repeats no secret."""
+    text = without_secrets(text)[: length + 1].encode(errors="backslashreplace").decode()
     return text if len(text) <= length else text[: length - 1] + "…"
 
 

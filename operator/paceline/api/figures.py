@@ -123,7 +123,7 @@ class OperationFigures(Stored):
     duration: float | None = None
     """From the round's first measured instant until it stopped sending, or until this name's last end."""
     incomplete: bool = False
-    """Whether a limit on names may have put some of them under `other`."""
+    """Whether some of them may be counted under `other`, or without a name."""
     latency: Latency | None = None
     judged_latency: JudgedLatency | None = None
     service_time: Latency | None = None

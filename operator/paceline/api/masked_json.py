@@ -75,6 +75,9 @@ class Masker:
             labels = self.names(item["label"] for item in items)
             items = [item | {"label": label} for item, label in zip(items, labels, strict=True)]
         texts = [item if isinstance(item, str) else "" for item in items]
+        if len(items) == 2 and re.fullmatch(r"\w+(-\w+)+|Authorization|Cookie", texts[0]):
+            name = texts[0] if names_a_secret(texts[0]) else name  # a header, written as a pair
+            return [items[0], self.data(items[1], name)]
         program = texts[0].rpartition("/")[2] if items else ""
         return [
             self._argument(program, before, item, name) if isinstance(item, str) else self.data(item, name)

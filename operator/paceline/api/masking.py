@@ -16,6 +16,7 @@ _PASSWORDS = ("password", "passwd", "passphrase", "secret", "requirepass", "mast
 _ENDINGS = (
     *_PASSWORDS, "token", "apikey", "accesskey", "accountkey", "secretkey", "privatekey", "signingkey",
     "subscriptionkey", "authorization", "cookie", "credential", "sessionid", "amzsignature", "googsignature",
+    "xauth",
 )  # fmt: skip
 _LAST_WORDS = ("pass", "pwd", "pw", "jwt", "sig", "bearer")
 _FORMS = ("value", "header", "string", "base", "b", "hex")
@@ -24,7 +25,9 @@ _LONGEST_NAME = 100
 _PASSES = 4
 
 # Most text has none of these, and so needs no closer look.
-_HINT = re.compile("pass|pw|secret|auth|token|key|cookie|credential|session|sig|jwt|bearer|basic|eyj|@|-[ua]")
+_HINT = re.compile(
+    "pass|pw|secret|auth|token|key|cookie|credential|session|sig|jwt|bearer|basic|eyj|@|-[uap]"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,5}|[-+]?[0-9]*+\.[0-9]++")
 _HARMLESS = re.compile(
@@ -43,6 +46,7 @@ _BARE = re.compile(r"""(?:\$\([-\w.]++\)|\$\{\w++\}|[^\s"'&;,:)}]|[,:)}]++(?=[^\
 _LINE = re.compile(r"""(?:[^\r\n"'=]|="[^\r\n"]*+"(?![^\s,;"'])|=)*+""")
 # A traceback's line, such as `token = self.login()`, only says where a secret comes from.
 _CODE = re.compile(r"await |self\.|[A-Za-z_][\w.]*+[(\[]")
+_LIST = re.compile(r"\[[^\[\]\n]*+\]")
 _ELEMENT = re.compile(r"[^<]*+")
 _URL = re.compile(r"(?P<web>(?i:https?))?://(?P<authority>[^\s/?#\"<>]*+)")
 _UNENCODED = re.compile(r"://[^\s/?#:@\[]*+:(?![0-9]*+[/?#]|\$\()((?:[^\s@:\"]|:(?!//))++)@")
@@ -51,6 +55,9 @@ _SHAPES = tuple(
     for pattern in (
         r"(?<![^\s\"'=(])[-\w.]++:(?!//)([^\s:@/\"'=(]++)@(?!sha256:)\w",  # user:password@host
         r"(?<![-\w])(?:-u|--user|--proxy-user|-A|--auth)[ =]['\"]?[-\w.@]*+:(?!//)([^\s\"']++)",
+        r"(?<![-\w])(?:mysql|mariadb)\w*+ (?:(?!-p)[^\s]++ ){0,12}-p([^\s\"']++)",
+        r"(?<![-\w])(?:redis|valkey)-(?:cli|benchmark) (?:(?!-a )[^\s]++ ){0,12}-a ([^\s\"']++)",
+        r"(?<![-\w])jdbc:oracle:\w++:[^\s/@:]++/([^\s@:]++)@",
         r"(?<![-\w])Bearer (?![A-Z]?[a-z]++(?![-\w.~+/]))([-\w.~+/]++=*+)",
         r"(?<![-\w])Basic (?![A-Z]?[a-z]++(?![\w+/]))([A-Za-z0-9+/]{8,}+=*+)",
         r"(?<![-\w])(eyJ[-\w]{8,}+\.[-\w]++\.[-\w]*+)",  # a JSON Web Token
@@ -161,6 +168,8 @@ def _value(text: str, match: re.Match[str], prose: bool) -> Span | None:
         return quoted.span(quoted.lastindex or 0)
     if (match["blank"] and not option) or (match["assigned"] == " = " and _CODE.match(text, start)):
         return None
+    if listed := _LIST.match(text, start):
+        return listed.span()
     header = not prose or before in ("'", '"') or name.startswith("X-")
     if match["colon"] and match["colon"][0] == ":":
         if header or name.endswith(("Authorization", "Cookie")):

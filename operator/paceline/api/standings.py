@@ -49,7 +49,9 @@ class Step(Stored):
     value: float | None = None
     """The figure that it is ranked by."""
     at_least: bool | None = None
-    """True if that latency falls among operations that timed out or failed, and so is a lower bound."""
+    """True if that latency falls among operations that timed out, and so is a lower bound."""
+    failing: bool | None = None
+    """True if more of the ranked round's operations failed than is tolerated without a threshold."""
     warnings: list[str] = Field(default_factory=list)
     """The reasons of its warnings. In a search, only of a step that passed."""
     reason: str | None = None
@@ -69,7 +71,9 @@ class Standing(Stored):
     samples: list[float] = Field(default_factory=list)
     """The figure of each repetition."""
     at_least: bool | None = None
-    """True if a repetition's latency is a lower bound. It then ranks after every variant without one."""
+    """True if a repetition's latency is a lower bound. It then ranks after the sound variants."""
+    failing: bool | None = None
+    """True if a repetition had failures that no threshold allows. It then ranks after them too."""
     ahead_of_next: bool = False
     """Whether the test supports its lead over the next rank."""
     behind_leader: bool = False
@@ -86,6 +90,11 @@ class Standing(Stored):
     baseline: float | None = None
     """With maxRegression: its median in earlier runs."""
     regressed: bool = False
+
+    @property
+    def unsound(self) -> bool:
+        """Its figure cannot be held against that of a system which answered."""
+        return bool(self.at_least or self.failing)
 
 
 class TrendPoint(Stored):

@@ -1,13 +1,16 @@
 """`paceline logs`: the stored tails of a run's tasks, and those of the tasks in flight."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api import records
+from paceline.api.base import Json
 from paceline.api.benchmark import BenchmarkSpec
 from paceline.api.fields import suggestion
+from paceline.api.masked_json import Masker
 from paceline.api.standings import SuiteStatus
 from paceline.api.status import BenchmarkStatus, DataCacheStatus, TaskMark
 from paceline.cli import exits
@@ -24,6 +27,7 @@ _SUFFIX = "-log"
 _FILE = re.compile(r"worker-(\d+)\.log")
 _PREPARING = re.compile(r".*-prepare-(\d+)-(\d+)-\w+")
 _STEPS_NAMED = 10
+_HOLDING_FILES = ("generator", "template", "spec")
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,8 @@ async def show_logs(site: Site, reference: str, label: str | None, worker: int |
         logs += _titled(tasks, _other_titles(run, spec, [task for task in tasks if task not in rounds]))
     logs += _titled(tasks, rounds)
     logs = [log for log in logs if worker in (None, log.worker)]
-    _print([log for log in logs if log.text], headed=label is None or worker is None)
+    masker = await _masker(site, run, spec)
+    _print([log for log in logs if log.text], masker, headed=label is None or worker is None)
     if not any(log.text for log in logs):
         unkept = (
             ""
@@ -83,7 +88,7 @@ async def _show_suite(site: Site, run: KeptRun, where: Where, *, narrowed: bool)
         (int(match[1]), int(match[2]), match[0]) for match in map(_PREPARING.fullmatch, tasks) if match
     )
     titles = {task: f"preparing repetition {repetition}, part {part}" for repetition, part, task in places}
-    _print([log for log in _titled(tasks, titles) if log.text], headed=True)
+    _print([log for log in _titled(tasks, titles) if log.text], _knowing(run.owner.spec), headed=True)
     steps = sorted(run.steps_among(await kept_runs(site)), key=lambda step: step.facts.phase != "Failed")
     lines = [f"Each step of {run.reference} has its own logs:" if steps else f"{run.reference} has no step"]
     for step in steps[:_STEPS_NAMED]:
@@ -93,6 +98,32 @@ async def _show_suite(site: Site, run: KeptRun, where: Where, *, narrowed: bool)
         lines.append(f"`{listing}` shows all {len(steps)}")
     print(*lines, sep="\n", file=sys.stderr)
     return exits.PASSED
+
+
+async def _masker(site: Site, run: KeptRun, spec: BenchmarkSpec) -> Masker:
+    """It knows the run's secrets, so that a line which merely repeats one is masked too."""
+    masker = _knowing(spec.dump())
+    for cache in spec.caches:
+        if resource := await site.get("DataCache", cache.recipe):
+            masker.data(_without_files(resource.spec))
+    if run.facts.parameters_record and (files := await site.record(run.owner, run.facts.parameters_record)):
+        masker.data(json.loads(files[records.PARAMETERS]), path="workerParameters")
+    return masker
+
+
+def _knowing(spec: Json) -> Masker:
+    masker = Masker()
+    masker.data(_without_files(spec))
+    return masker
+
+
+def _without_files(spec: Json) -> Json:
+    """Source code names secrets without holding them."""
+    return {
+        name: _without_files(value) if name in _HOLDING_FILES and isinstance(value, dict) else value
+        for name, value in spec.items()
+        if name != "files"
+    }
 
 
 def _check_choice(run: KeptRun, spec: BenchmarkSpec, label: str | None, worker: int | None) -> None:
@@ -157,8 +188,8 @@ def _titled(tasks: Logs, titles: dict[str, str]) -> Iterator[_Log]:
         yield from (_Log(title, worker, text) for worker, text in sorted(tasks.get(task, {}).items()))
 
 
-def _print(logs: Sequence[_Log], *, headed: bool) -> None:
+def _print(logs: Sequence[_Log], masker: Masker, *, headed: bool) -> None:
     for position, log in enumerate(logs):
         if headed:
             print("\n" * bool(position) + f"==> {one_line(log.title)}, worker {log.worker} <==")
-        print(printable(log.text).removesuffix("\n"))
+        print(printable(masker.prose(log.text)).removesuffix("\n"))

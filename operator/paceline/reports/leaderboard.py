@@ -93,9 +93,10 @@ def notes_of(result: SuiteResult) -> Iterator[tuple[Tone, str]]:
             yield "bad", f"{each.name}: {each.reason}: {each.message}"
         if each.regressed and measure:
             yield "bad", regression_in_words(each, measure)
-        if each.at_least and each.rank and measure:
-            cause = f"its {measure.metric} falls among operations that timed out or failed"
-            yield "warn", f"{each.name}: {cause}, so it ranks after every variant with a measured one"
+        if each.unsound and each.rank and measure:
+            cause = "it had failures that no threshold allows"
+            cause = f"its {measure.metric} falls among operations that timed out" if each.at_least else cause
+            yield "warn", f"{each.name}: {cause}, so it ranks after every variant that answered"
         if each.limited_by in _BOUNDS:
             yield "warn", f"{each.name}: {_BOUNDS[each.limited_by]}"
     for reason in sorted({reason for each in result.variants for reason in each.warnings}):

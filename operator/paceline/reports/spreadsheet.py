@@ -38,6 +38,7 @@ _COLUMNS = (
 )
 # After the columns that depend on the run, where they move none that a script may count on.
 _LAST_COLUMNS = ("timedOut", "atLeast", "unsent", "resent")
+_ON_NAMES = ("TooManyNames", "UnnamedFailures")
 _STANDING = (
     *("rank", "median", "min", "max", "aheadOfNext", "behindLeader", "pValue", "limitedBy"),
     *("baseline", "regressed", "reason", "message"),
@@ -83,7 +84,7 @@ def suite_csv(result: SuiteResult) -> str:
         row |= {f"matrix.{axis}": value for axis, value in each.values.items()}
         rows.append(row | {f"sample.{number}": value for number, value in enumerate(each.samples, start=1)})
     varying = dict.fromkeys(name for row in rows for name in row if "." in name)
-    columns = [*common, "variant", *_STANDING, "warnings", *varying, "atLeast"]
+    columns = [*common, "variant", *_STANDING, "warnings", *varying, "atLeast", "failing"]
     return as_csv([columns, *([_cell(row.get(name)) for name in columns] for row in rows)])
 
 
@@ -123,7 +124,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         own: dict[str, Value] = {
             "operation": operation.name,
             "duration": round_.duration if operation.duration is None else operation.duration,
-            "warnings": "TooManyNames" if operation.incomplete else None,
+            "warnings": " ".join(each for each in reasons if each in _ON_NAMES and operation.incomplete),
         }
         yield common | own | _figures(operation)
 

@@ -1,4 +1,4 @@
-"""Failures that latency leaves out, and that no threshold of the round bounds."""
+"""Failures that no threshold of their round bounds."""
 
 from paceline.api.figures import OperationFigures, RoundResult
 from paceline.api.thresholds import parse_threshold
@@ -8,6 +8,7 @@ TOLERATED = 0.01
 """The share of operations that may fail with nothing said."""
 _FEW = 10  # fewer failures than this say little about a rate, unless they are a large share
 _LARGE_SHARE = 1 / 3
+_OF_FAILURES = ("errorRate", "failed")
 
 
 def unbounded_share(round_: RoundResult, figures: RoundResult | OperationFigures) -> float:
@@ -25,12 +26,11 @@ def unbounded_share(round_: RoundResult, figures: RoundResult | OperationFigures
 
 
 def share_behind(round_: RoundResult, metric: str) -> float:
-    """The share that failed, if this latency would fall among them were they counted as the slowest."""
-    threshold, figures = subject_of(round_, metric) or (None, None)
-    if not (threshold and figures and threshold.on_latency) or threshold.metric == "min":
+    """The unbounded share of failures behind a figure. They flatter any, since refusing is quick."""
+    threshold, figures = subject_of(round_, metric) or (None, round_)
+    if threshold and threshold.metric in _OF_FAILURES:
         return 0.0
-    share = unbounded_share(round_, figures)
-    return share if threshold.percentile is None or share > round(1 - threshold.percentile / 100, 12) else 0.0
+    return max(unbounded_share(round_, round_), unbounded_share(round_, figures))
 
 
 def _bounded_names(round_: RoundResult) -> set[str | None]:
@@ -40,6 +40,6 @@ def _bounded_names(round_: RoundResult) -> set[str | None]:
             threshold = parse_threshold(verdict.threshold)
         except ValueError:  # a result that was edited by hand
             continue
-        if threshold.metric in ("errorRate", "failed") and threshold.op in ("<", "<=", "=="):
+        if threshold.metric in _OF_FAILURES and threshold.op in ("<", "<=", "=="):
             names.add(threshold.operation)
     return names

@@ -131,8 +131,13 @@ def judge(gate: Gate, base: RunResult, new: RunResult, position: int) -> Iterato
     for label in labels:
         if obstacle := _obstacle(gate, before.get(label), after.get(label)):
             yield unevaluated(label, obstacle)
-        else:
-            yield _verdict(gate, before[label], after[label], position)
+            continue
+        verdict = _verdict(gate, before[label], after[label], position)
+        allowed, share = (share_behind(side[label], gate.metric) for side in (before, after))
+        if verdict.outcome == "passed" and share > allowed + TOLERATED:
+            failed = f"{format_share(share)} of the new run's operations failed"
+            verdict = unevaluated(label, f"{verdict.message}, but {failed}, and no threshold allows that")
+        yield verdict
 
 
 def _pause(round_: RoundResult) -> bool:
@@ -149,12 +154,9 @@ def _obstacle(gate: Gate, base: RoundResult | None, new: RoundResult | None) -> 
         if reading(round_, metric) is None:
             return f"the {side} run has no value for {metric}"
         if is_incomplete(round_, metric):
-            return f"the {side} run has too many names, so its {metric} may be incomplete"
+            return f"the {side} run may count some operations of {metric} under another name"
     if all(_reading(round_, metric).at_least for round_ in (base, new)):
         return f"in both runs, {metric} falls among operations that timed out"
-    share = share_behind(new, metric)
-    if share > share_behind(base, metric) + TOLERATED and not _reading(new, metric).at_least:
-        return f"{format_share(share)} of the new run's operations failed, which its {metric} leaves out"
     if unit_of(base, metric) != unit_of(new, metric):
         return f"{metric} has another unit in each run"
     directions = {gate.better, better(base, metric), better(new, metric)} - {None}

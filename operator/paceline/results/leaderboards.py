@@ -39,8 +39,10 @@ def lead_in_words(board: Sequence[Standing], measure: Measure | None) -> str:
         return figure
     if lead:
         return f"{first.name} leads clearly ({figure})"
-    if first.at_least:
-        return f"no variant leads: each one's {measure.title} falls among operations that timed out or failed"
+    if first.unsound:
+        return "no variant leads: each had timeouts, or failures that no threshold allows"
+    if all(each.unsound for each in board[1:] if each.rank):
+        return f"{first.name} is first ({figure}), as the others had timeouts or failures"
     if min(len(each.samples) for each in board if each.rank) < FEWEST_REPETITIONS:
         doubt = f"it takes {FEWEST_REPETITIONS} repetitions to rule out chance"
         return f"{first.name} is first ({figure}), but {doubt}"
@@ -53,4 +55,5 @@ def regression_in_words(standing: Standing, measure: Measure) -> str:
     change = f" ({(now - before) / abs(before):+.1%})" if before and not standing.at_least else ""
     bound = AT_LEAST if standing.at_least else ""
     shown = f"from {show_value(measure, before)} to {bound}{show_value(measure, now)}"
-    return f"{standing.name}: {measure.title} went {shown}{change}"
+    cause = ", with failures that no threshold allows" if standing.failing else ""
+    return f"{standing.name}: {measure.title} went {shown}{change}{cause}"

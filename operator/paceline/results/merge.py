@@ -38,6 +38,7 @@ def merge_round(
     read = {worker: item.rest for worker, item in tallied.items()}
     interval, pools = tally.interval, tally.pools()
     whole = pool_all(pools.values())
+    tally.overflow.note_unnamed(pools)
     add_unsent(unsent := tally.of_the_round("unsent"), whole, pools.values())
     window = round_window(read.values())
     lateness = [item.late for item in read.values() if item.window]

@@ -71,7 +71,7 @@ def has(round_: RoundResult, metric: str) -> bool:
 
 
 def is_incomplete(round_: RoundResult, metric: str) -> bool:
-    """Whether a limit on names may have kept some of the name's operations out of this figure."""
+    """Whether some of the name's operations may be counted under another name."""
     _, figures = subject_of(round_, metric) or (None, None)
     if not isinstance(figures, OperationFigures):
         return False

@@ -17,6 +17,7 @@ def omission_warnings(result: RoundResult, window: Window, overflow: Overflow) -
         _operations_timed_out(result),
         _requests_resent(result),
         _too_many_names(result, overflow),
+        _unnamed_failures(overflow),
         _long_drain(result, window),
     )
     return [warning for warning in found if warning]
@@ -38,12 +39,27 @@ def _operations_failed(result: RoundResult) -> RoundWarning | None:
 
 
 def _operations_timed_out(result: RoundResult) -> RoundWarning | None:
-    if not result.timed_out:
+    candidates: list[RoundResult | OperationFigures] = [result, *result.steps]
+    if figures := next((each for each in candidates if each.timed_out), None):
+        what = f"steps named {figures.name}" if isinstance(figures, OperationFigures) else "operations"
+        message = (
+            f"{figures.timed_out:,} of {figures.succeeded + figures.failed:,} {what} timed out, so their "
+            f"latency is only known to be at least {format_seconds(figures.timeout or 0)}"
+        )
+    elif warming := sum(item.timed_out for item in result.timeline):
+        message = f"{warming:,} operations of the warm-up timed out, and are in no figure"
+    else:
+        return None
+    return RoundWarning(reason="OperationsTimedOut", message=message)
+
+
+def _unnamed_failures(overflow: Overflow) -> RoundWarning | None:
+    if not overflow.unnamed:
         return None
     return RoundWarning(
-        reason="OperationsTimedOut",
-        message=f"{result.timed_out:,} of {result.succeeded + result.failed:,} operations timed out, so "
-        f"their latency is only known to be at least {format_seconds(result.timeout or 0)}",
+        reason="UnnamedFailures",
+        message=f"{overflow.unnamed:,} operations failed before they had a name, so each name's figures may "
+        "lack some: set operation.name before anything that can fail",
     )
 
 

@@ -1,9 +1,12 @@
-"""Which names may have lost samples to `other`, where a worker or the round had too many names."""
+"""Which names may have lost samples: to `other`, where there were too many names, or to no name at all."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from paceline.results.measurement import Measurement
+from paceline.results.pool import Pool
 from paceline_sdk import limits
+from paceline_sdk.operation import DEFAULT_NAME
 
 _OTHER = limits.OVERFLOW_NAME
 
@@ -21,6 +24,9 @@ class Names:
         self.overflowed = True
         self._everywhere = kept if self._everywhere is None else self._everywhere & kept
 
+    def doubt_all_but(self, name: str) -> None:
+        self._everywhere = {name}
+
     def note_dropped(self, name: str) -> None:
         self.overflowed = True
         self._dropped.add(name)
@@ -37,6 +43,14 @@ class Overflow:
     def __init__(self) -> None:
         self.operations, self.steps = Names(), Names()
         self.error_kinds = False
+        self.unnamed = 0
+
+    def note_unnamed(self, pools: Mapping[str, Pool]) -> None:
+        """Where only failures have no name, the workload names an operation after the call that failed."""
+        unnamed = pools.get(DEFAULT_NAME)
+        if unnamed and unnamed.failed and not unnamed.succeeded and len(pools) > 1:
+            self.unnamed = unnamed.failed
+            self.operations.doubt_all_but(DEFAULT_NAME)
 
     def note(self, measurement: Measurement) -> None:
         names = {each.name for each in measurement.operations}

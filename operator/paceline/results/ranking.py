@@ -32,7 +32,7 @@ def rank(standings: Sequence[Standing], measure: Measure, resolution: float = 0.
             each.median = statistics.median(each.samples)
             each.min, each.max = min(each.samples), max(each.samples)
     ranked = [each for each in standings if each.samples and not each.reason]
-    ranked.sort(key=lambda each: (bool(each.at_least), -sign * (each.median or 0)))
+    ranked.sort(key=lambda each: (each.unsound, bool(each.at_least), -sign * (each.median or 0)))
     pairs = math.comb(len(ranked), 2)
 
     def judge(better: Standing, worse: Standing) -> tuple[float | None, bool]:
@@ -43,13 +43,13 @@ def rank(standings: Sequence[Standing], measure: Measure, resolution: float = 0.
         apart = sign * (means[0] - means[1]) > max(resolution, _HISTOGRAM_PRECISION * max(map(abs, means)))
         # A search that the system did not end gives only a lower bound, which cannot show it to be worse.
         bounded = worse.limited_by in (None, "Thresholds")
-        # Nor can a latency that is only a lower bound show a variant to be better.
-        return p_value, p_value < ALPHA and apart and bounded and not better.at_least
+        # Nor can a figure that timeouts or failures spoil show a variant to be better.
+        return p_value, p_value < ALPHA and apart and bounded and not better.unsound
 
     if ranked:
         ranked[0].rank = 1
     for position, (earlier, later) in enumerate(itertools.pairwise(ranked), start=2):
-        tied = (later.median, later.at_least) == (earlier.median, earlier.at_least)
+        tied = (later.median, later.unsound) == (earlier.median, earlier.unsound)
         later.rank = earlier.rank if tied else position
         earlier.p_value, earlier.ahead_of_next = judge(earlier, later)
         later.behind_leader = judge(ranked[0], later)[1]

@@ -17,11 +17,11 @@ def _is_comparable(standing: Standing) -> bool:
 
 
 def medians_of(standings: Sequence[Standing]) -> dict[str, float]:
-    """For the trend. A lower bound would make a baseline that nothing was measured at."""
+    """For the trend. A figure that timeouts or failures spoil is no baseline."""
     return {
         each.name: each.median
         for each in standings
-        if _is_comparable(each) and each.median is not None and not each.at_least
+        if _is_comparable(each) and each.median is not None and not each.unsound
     }
 
 
@@ -39,7 +39,7 @@ def mark_regressions(
         if earlier and _is_comparable(each) and each.median is not None:
             each.baseline = statistics.median(earlier[-BASELINE_RUNS:])
             loss = (each.baseline - each.median) * (1 if measure.better == "higher" else -1)
-            each.regressed = bool(each.at_least) or round(loss - allowed * abs(each.baseline), 12) > 0
+            each.regressed = each.unsound or round(loss - allowed * abs(each.baseline), 12) > 0
 
 
 def remembered(trend: Sequence[TrendPoint]) -> list[TrendPoint]:

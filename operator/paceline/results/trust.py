@@ -79,6 +79,8 @@ def _rate_not_reached(result: RoundResult, measurements: Mapping[int, Measuremen
     if not result.target_rate or result.send_rate >= result.target_rate * (1 - _TOLERANCE):
         return None
     sent = result.succeeded + result.failed
+    if result.partial and not sent:
+        return None  # it ended for another reason before it could send
     scheduled = sum(item.scheduled.operations for item in measurements.values() if item.scheduled)
     if sent >= scheduled and sent / result.target_rate + _NOISE > sent / (result.send_rate or 1):
         return None

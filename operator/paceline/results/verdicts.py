@@ -8,7 +8,6 @@ from paceline.api.thresholds import Threshold, parse_threshold
 from paceline.api.units import parse_duration
 from paceline.results.metrics import builtin_reading, named
 from paceline.results.wording import AT_LEAST, format_number, format_seconds, rounded
-from paceline_sdk import limits
 
 
 def judge_metrics(
@@ -68,7 +67,7 @@ def _judge(threshold: Threshold, round_: RoundResult) -> Verdict:
         verdict.message += _basis(round_, figures)
     if isinstance(figures, OperationFigures) and figures.incomplete:
         verdict.passed = False
-        verdict.message += f", but there were too many names, so some may count as {limits.OVERFLOW_NAME!r}"
+        verdict.message += ", but some of its operations may be counted under another name"
     return verdict
 
 

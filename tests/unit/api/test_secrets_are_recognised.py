@@ -38,6 +38,10 @@ IN_TEXT = [
     "<password>{}</password>",
     "CREATE ROLE ann PASSWORD '{}'",
     "refused the token: {}",
+    "mysql -u ann -p{} shop",
+    "redis-cli -h db -a {} ping",
+    "jdbc:oracle:thin:scott/{}@db",
+    "X-Auth: {}",
     "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----",
 ]
 PIECES = [
@@ -57,6 +61,12 @@ PIECES = [
     *"=: @\"'\\&/,.<>\n",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+def test_a_list_of_secrets_and_a_header_as_a_pair_are_masked():
+    assert masked_text("{'passwords': ['hunter2', 'x'], 'n': 1}") == "{'passwords': ***, 'n': 1}"
+    pairs = [["X-Api-Key", "hunter2"], ["X-Trace", "on"]]
+    assert masked_data({"headers": pairs}) == {"headers": [["X-Api-Key", "***"], ["X-Trace", "on"]]}
 
 
 def test_a_tracebacks_code_stays_and_a_setting_with_spaces_does_not():

@@ -35,9 +35,9 @@ def serve(monkeypatch):
     return install
 
 
-def ranked(*systems, **fields):
+def ranked(*systems, metric="p90", **fields):
     only = round_(arguments={"system": "$(matrix.system)"}, txNumber=100, **fields)
-    return suite(only, matrix={"system": list(systems)}, rankBy={"metric": "p90"}, repetitions=3)
+    return suite(only, matrix={"system": list(systems)}, rankBy={"metric": metric}, repetitions=3)
 
 
 @pytest.mark.parametrize(
@@ -48,14 +48,22 @@ def test_a_system_that_does_not_answer_ranks_after_a_slower_one_that_does(serve,
     found = result(played(ranked(system, "slow")))
     assert [(each["name"], each["rank"], each["atLeast"]) for each in found["variants"]] == [
         ("slow", 1, None),
-        (system, 2, True),
+        (system, 2, system == "hangs" or None),
     ]
     assert (found["leader"], list(found["trend"][0]["medians"])) == ("slow", ["slow"])
     assert "with warnings" in found["message"]
     for name, write in SUITE_FORMATS.items():
         write(SuiteResult.model_validate(found), text := io.StringIO())
         assert reason in text.getvalue(), name
-        assert "atLeast" in text.getvalue() if name in ("json", "csv") else "at least 1" in text.getvalue()
+        assert ("failing" if name in ("json", "csv") else "it ranks after") in text.getvalue(), name
+
+
+@pytest.mark.parametrize("metric", ["throughput", "p50", "min"])
+@pytest.mark.parametrize("system", ["hangs", "refuses"])
+def test_it_does_so_whatever_the_metric(serve, system, metric):
+    serve(lambda system: system)
+    found = result(played(ranked(system, "slow", metric=metric)))
+    assert (found["leader"], found["variants"][1]["failing"]) == ("slow", True)
 
 
 def test_nobody_leads_where_every_variant_timed_out(serve):
@@ -79,13 +87,16 @@ def test_a_search_stops_where_the_system_stops_answering(serve, above, reason):
     assert (found["variants"][0]["median"], found["steps"][1]["reason"]) == (6, reason)
 
 
-def test_timeouts_are_a_regression_against_any_baseline(serve):
+@pytest.mark.parametrize(
+    ("metric", "words"), [("p90", "from 2 s to at least 1 s"), ("throughput", "failures")]
+)
+def test_timeouts_are_a_regression_against_any_baseline(serve, metric, words):
     systems = ["slow"]
     serve(lambda: systems[-1])
     simulation = Simulation()
 
     async def story():
-        simulation.apply(suite(round_(txNumber=100), rankBy={"metric": "p90"}, maxRegression="10%"))
+        simulation.apply(suite(round_(txNumber=100), rankBy={"metric": metric}, maxRegression="10%"))
         await simulation.until(lambda: "finishedAt" in status(simulation))
         systems.append("hangs")
         edit(simulation, runId="again")
@@ -93,4 +104,5 @@ def test_timeouts_are_a_regression_against_any_baseline(serve):
 
     simulation.run(story)
     assert status(simulation)["reason"] == "Regression"
-    assert "from 2 s to at least 1 s" in status(simulation)["message"]
+    assert words in status(simulation)["message"]
+    assert status(simulation)["trend"][-1]["medians"] == {}

@@ -1,6 +1,7 @@
 """No threshold or gate passes on a latency that leaves out the operations which went badly."""
 
 import asyncio
+import contextlib
 import json
 
 import pytest
@@ -199,6 +200,34 @@ def test_a_gate_never_lets_a_run_pass_on_its_survivors(base, new, outcome, words
     results = [result(run_virtual(submit, **PACED)) for submit in (base, new)]
     (gate,) = compare(results, ["p90=500%"]).gates
     assert (gate.outcome, words in gate.message) == (outcome, True), gate.message
+
+
+@pytest.mark.parametrize("limit", ["throughput=99%", "p50=5%", "succeeded=99%"])
+def test_no_gate_passes_on_a_figure_that_new_failures_paid_for(limit):
+    runs = [run_virtual(submit, **PACED) for submit in (taking(lambda _: 0.05), failing(OSError(), 0, 10))]
+    (gate,) = compare([result(each) for each in runs], [limit]).gates
+    assert (gate.outcome, "10% of the new run's operations failed" in gate.message) == ("unevaluated", True)
+
+
+def test_an_operation_that_hangs_from_the_warm_up_into_the_measured_time_counts():
+    options = {"txDuration": 4, "trim": 1, "operationTimeout": 2, "thresholds": ["max < 500ms"]}
+    round_ = run_virtual(taking(lambda index: 9 if index == 3 else 0.1), **options)
+    assert (round_.timed_out, round_.thresholds[0].passed) == (1, False)
+
+
+@pytest.mark.parametrize("length", [{"txDuration": 4, "trim": 2}, {"txNumber": 20, "trim": 5}])
+def test_a_timeout_within_the_warm_up_is_only_a_warning(length):
+    round_ = run_virtual(taking(lambda index: 9 if index == 3 else 0.1), operationTimeout=1, **length)
+    assert (round_.failed, reasons(round_)) == (0, ["OperationsTimedOut"])
+
+
+def test_a_step_that_times_out_is_a_warning_even_if_its_operation_goes_on():
+    async def submit(_, operation):
+        with contextlib.suppress(TimeoutError), operation.step("db"):
+            await gives_up(operation)
+
+    (warning,) = run_virtual(submit, txNumber=10).warnings
+    assert "5 of 10 steps named db timed out" in warning.message
 
 
 def test_a_gate_accepts_the_failures_that_a_threshold_bounds():

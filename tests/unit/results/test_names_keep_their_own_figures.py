@@ -61,7 +61,7 @@ def test_a_name_that_a_worker_had_no_room_for_meets_no_threshold_and_no_gate():
     round_ = run_virtual(many_names, 2, txNumber=1000, thresholds=thresholds)
     assert [each.passed for each in round_.thresholds] == [False, False, True]
     assert round_.failed == 436
-    assert "too many names" in round_.thresholds[0].message
+    assert "under another name" in round_.thresholds[0].message
     assert "the limit of 64 operation names" in message(round_, "TooManyNames")
     gates = compare([result(round_), result(round_)], ["checkout.failed=0%", "login.failed=0%"]).gates
     assert [gate.outcome for gate in gates] == ["unevaluated", "passed"]
@@ -97,6 +97,16 @@ def test_too_many_kinds_of_error_are_warned_of_and_hide_no_timeout():
     assert "Timeout" not in [error.kind for error in round_.errors]
     assert (round_.timed_out, round_.thresholds[0].passed) == (10, False)
     assert "the limit of 16 kinds of error" in message(round_, "TooManyNames")
+
+
+def test_a_name_that_is_given_after_the_call_meets_no_threshold_once_a_call_has_failed():
+    async def submit(_, operation):
+        await asyncio.sleep(5 if operation.index == 7 else 0.001)
+        operation.name = "read"
+
+    round_ = run_virtual(submit, txNumber=100, operationTimeout=1, thresholds=["read.failed == 0"])
+    assert (round_.thresholds[0].actual, round_.thresholds[0].passed) == (0, False)
+    assert "1 operations failed before they had a name" in message(round_, "UnnamedFailures")
 
 
 def test_a_name_of_the_users_own_may_be_other():

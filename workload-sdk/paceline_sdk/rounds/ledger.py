@@ -94,7 +94,10 @@ class Ledger:
                 self._timeouts.add(1, waited_until - due)
 
         if operation.index < self._warm_count or (
-            due < self._warm_until and started < self._warm_until + JITTER
+            due < self._warm_until
+            and started < self._warm_until + JITTER
+            # One that hangs on into the measured time keeps others from starting there, and so counts.
+            and not (timed_out and now > self._warm_until)
         ):
             if failure is None:
                 series.interval.latency.record(now - due)

@@ -2,7 +2,6 @@
 
 from paceline.api.round import Round
 from paceline.api.status import Progress
-from paceline.engine.slow_calls import progress_note
 from paceline.engine.task import Task
 from paceline.results.live import live_latency, recent_latency, recent_rate
 
@@ -17,7 +16,6 @@ def measuring(heading: str, round_: Round, task: Task) -> Progress:
     succeeded, failed = int(sum(each.succeeded for each in counts)), int(sum(each.failed for each in counts))
     total = round_.tx_number or round_.tx_duration or 1
     done = min(total, succeeded + failed if round_.tx_number else round(elapsed, 1))
-    heading += progress_note(task.draft.world, task.spec.name)  # a terminal draws a bar in place of the rest
     summary = f"{heading}: {done / total:.0%}, {succeeded} succeeded, {failed} failed"
     # A worker that has finished goes on sending its last progress.
     running = (report.progress for report in task.reports.values() if report.progress and not report.final)

@@ -76,7 +76,8 @@ def run_round(run: Run, index: int, stage: Stage) -> None:
         where = failure_note(run.world, spec.name)
         raise Failure("RoundTimeout", f"{spec.role} exceeded its timeout of {round_.time_limit:g}s{where}")
     else:
-        run.status.progress = measuring(heading, round_, task)
+        # In the heading, since a terminal draws a bar in place of the rest.
+        run.status.progress = measuring(heading + progress_note(run.world, spec.name), round_, task)
         run.draft.wake_in(run.world.platform.progress_interval)
 
 

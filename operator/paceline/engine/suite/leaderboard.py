@@ -17,6 +17,7 @@ def update_leaderboard(run: SuiteRun) -> None:
         if trial.value is not None:
             standing.samples.append(trial.value)
             standing.at_least = standing.at_least or trial.steps[0].at_least
+            standing.failing = standing.failing or trial.steps[0].failing
         if trial.limited_by:
             standing.limited_by = next(
                 each for each in _LIMITS if each in (trial.limited_by, standing.limited_by)
@@ -31,5 +32,5 @@ def update_leaderboard(run: SuiteRun) -> None:
     if status.measure:
         standings = rank(standings, status.measure, search.resolution if search else 0)
     status.leaderboard = standings
-    status.leader = standings[0].name if standings[0].rank and not standings[0].at_least else None
+    status.leader = standings[0].name if standings[0].rank and not standings[0].unsound else None
     status.clear_lead = clear_lead(standings)

@@ -71,13 +71,13 @@ def _judge_figure(run: SuiteRun, step: Step, result: RunResult) -> None:
     round_ = next((each for each in result.rounds if each.label == label), result.rounds[-1])
     incomplete = measure and is_incomplete(round_, measure.metric)
     if measure and not incomplete and (found := reading(round_, measure.metric)):
-        step.value = found.value
-        step.at_least = found.at_least or share_behind(round_, measure.metric) > 0 or None
+        step.value, step.at_least = found.value, found.at_least or None
+        step.failing = share_behind(round_, measure.metric) > 0 or None
     step.warnings = warning_reasons(result)
     if result.reason != "Passed":
         run.close(step, "Missed", result.reason, result.message)
     elif measure and step.value is None:
-        cause = ": it has too many names, so that figure may be incomplete" if incomplete else ""
+        cause = ": some of its operations may be counted under another name" if incomplete else ""
         message = f'round "{round_.label}" gave no {measure.metric} to rank by{cause}'
         run.close(step, "Failed", "NoFigure", message)
     else:

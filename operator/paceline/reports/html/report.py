@@ -98,8 +98,8 @@ def _status(round_: RoundResult) -> tuple[Tone, str]:
         return "bad", "partial"
     if not all(verdict.passed for verdict in round_.thresholds):
         return "bad", "missed"
-    if round_.warnings:
-        return "warn", "warning"
+    if reasons := {warning.reason for warning in round_.warnings}:
+        return "warn", "errors" if reasons == {"OperationsFailed"} else "warning"
     if round_.thresholds:
         return "good", "met"
     return ("warn", "errors") if round_.failed else ("plain", "ran")

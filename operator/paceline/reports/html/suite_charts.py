@@ -153,7 +153,11 @@ def _curves(axis: str, lines: Lines, figures: Sequence[_Figure]) -> Iterator[Cur
 
 
 def _is_crossed(step: StepResult) -> bool:
-    return step.outcome == "Missed" or bool(step.at_least) or "OperationsTimedOut" in step.warnings
+    return (
+        step.outcome == "Missed"
+        or bool(step.at_least or step.failing)
+        or "OperationsTimedOut" in step.warnings
+    )
 
 
 def _series(name: str, points: dict[float, list[StepResult]], figure: _Figure) -> Series:
