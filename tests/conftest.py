@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,9 @@ from tests.support.sites import Site
 # Many CI images set this. Each of the hundreds of CLIs that the tests start would compile Paceline anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Under nohup the CLIs would inherit an ignored SIGHUP, which some tests send. A handler is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 TESTS = Path(__file__).resolve().parent
 CLUSTER = TESTS.parent / "hack" / "cluster"
