@@ -1,5 +1,6 @@
 """`paceline logs`: the stored tails of a run's tasks, and those of the tasks in flight."""
 
+import contextlib
 import json
 import re
 import sys
@@ -17,6 +18,7 @@ from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.lookup import KeptRun, find_runs, kept_runs, result_of
 from paceline.cli.sites import Where
+from paceline.engine.damage import DamagedRecord
 from paceline.engine.naming import child_name
 from paceline.engine.run import kept_scope
 from paceline.engine.world import Resource
@@ -64,7 +66,7 @@ async def show_logs(site: Site, reference: str, label: str | None, worker: int |
         logs += _titled(tasks, _other_titles(run, spec, [task for task in tasks if task not in rounds]))
     logs += _titled(tasks, rounds)
     logs = [log for log in logs if worker in (None, log.worker)]
-    masker = await _masker(site, run, spec)
+    masker = await _masker(site, run, [spec.dump(), *json.loads(plan[records.RECIPES]).values()])
     _print([log for log in logs if log.text], masker, headed=label is None or worker is None)
     if not any(log.text for log in logs):
         unkept = (
@@ -88,7 +90,11 @@ async def _show_suite(site: Site, run: KeptRun, where: Where, *, narrowed: bool)
         (int(match[1]), int(match[2]), match[0]) for match in map(_PREPARING.fullmatch, tasks) if match
     )
     titles = {task: f"preparing repetition {repetition}, part {part}" for repetition, part, task in places}
-    _print([log for log in _titled(tasks, titles) if log.text], _knowing(run.owner.spec), headed=True)
+    _print(
+        [log for log in _titled(tasks, titles) if log.text],
+        await _masker(site, run, [run.owner.spec]),
+        headed=True,
+    )
     steps = sorted(run.steps_among(await kept_runs(site)), key=lambda step: step.facts.phase != "Failed")
     lines = [f"Each step of {run.reference} has its own logs:" if steps else f"{run.reference} has no step"]
     for step in steps[:_STEPS_NAMED]:
@@ -100,20 +106,13 @@ async def _show_suite(site: Site, run: KeptRun, where: Where, *, narrowed: bool)
     return exits.PASSED
 
 
-async def _masker(site: Site, run: KeptRun, spec: BenchmarkSpec) -> Masker:
+async def _masker(site: Site, run: KeptRun, specs: Sequence[Json]) -> Masker:
     """It knows the run's secrets, so that a line which merely repeats one is masked too."""
-    masker = _knowing(spec.dump())
-    for cache in spec.caches:
-        if resource := await site.get("DataCache", cache.recipe):
-            masker.data(_without_files(resource.spec))
-    if run.facts.parameters_record and (files := await site.record(run.owner, run.facts.parameters_record)):
-        masker.data(json.loads(files[records.PARAMETERS]), path="workerParameters")
-    return masker
-
-
-def _knowing(spec: Json) -> Masker:
-    masker = Masker()
-    masker.data(_without_files(spec))
+    masker, name = Masker(), run.facts.parameters_record
+    masker.data([_without_files(spec) for spec in specs])
+    with contextlib.suppress(DamagedRecord):  # the logs do not depend on it
+        if name and (files := await site.record(run.owner, name)):
+            masker.data(json.loads(files[records.PARAMETERS]), path="workerParameters")
     return masker
 
 

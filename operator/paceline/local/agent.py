@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import secrets
+import time
 from pathlib import Path
 from typing import TextIO
 
@@ -15,6 +16,7 @@ from paceline.local.trees import remove_tree
 # The prefix of a task's directory outside the home, for a user who cannot get into the home.
 OUTSIDE_PREFIX = "paceline-task-"
 _TRASH = "trash-"
+_ENDING_TIME = 20.0
 # The second is not inherited, so it tells that the CLI has died while its children are still being ended.
 _LOCK, _OWN_LOCK = "lock", "own-lock"
 
@@ -79,6 +81,15 @@ class Agent:
             and any(each.path == run.path for each in self.runs_of(agent.name))
             for agent in self._directories()
         )
+
+    def await_release(self, run: Folder) -> bool:
+        """Whether no other agent has it. A CLI that has died lets go once its children have been ended."""
+        deadline = time.monotonic() + _ENDING_TIME
+        while any(each.path == run.path for other in self.others() for each in self.runs_of(other)):
+            if self.is_followed(run) or time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        return True
 
     def end_if_interrupted(self, run: Folder) -> None:
         # Read first: a CLI adopts a run before it writes to it, and the swap fails if one has since.

@@ -74,8 +74,7 @@ class Hosting(dict[Ref, Hosted]):
         folder = self._home.suite(name)
         folder.path.mkdir(parents=True, exist_ok=True)
         with folder.locked("hosting"):
-            others = self._agent.others()
-            if any(each.path == folder.path for other in others for each in self._agent.runs_of(other)):
+            if not self._agent.await_release(folder):
                 raise SiteError(f"another paceline command is running the suite {name}: wait, or cancel it")
             self._agent.bury_the_dead()
             self._agent.end_if_interrupted(folder)
