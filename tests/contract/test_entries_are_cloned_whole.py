@@ -35,6 +35,7 @@ def test_holes_and_links_are_kept_and_the_run_is_told_what_is_not(site):
     names = ["empty", "given", "outside", "pipe", "resolved", "rows", "sparse", "twin"]
     assert result["rounds"][0]["outputs"] == [{"names": names, "blocks": 0, "same": [True] * 3}]
     assert "outside links out of the volume, to /etc/passwd" in result["caches"][0]["warning"]
+    assert ("NotKept" in result["message"], "ImageMoved" in result["message"]) == (True, False)
     assert "NotKept" in site.cli("report", "bench", "-o", "csv").out
 
 

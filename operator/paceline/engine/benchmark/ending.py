@@ -7,7 +7,7 @@ from typing import Any
 from paceline.api import records
 from paceline.api.figures import RoundResult
 from paceline.api.masked_json import Masker
-from paceline.api.status import Outcome
+from paceline.api.status import CacheUse, Outcome
 from paceline.engine.benchmark.caches import manifest_record
 from paceline.engine.benchmark.figures import (
     as_in_result,
@@ -28,6 +28,7 @@ from paceline.engine.world import ReadRecord
 from paceline.results.masking import masked
 from paceline.results.measurement import MalformedMeasurement
 from paceline.results.partial import mark_system_lost
+from paceline.results.trust import cache_warning_reason
 from paceline.results.wording import with_warnings
 
 _STOP_TIME = 20.0
@@ -44,7 +45,7 @@ def verdict(run: Run) -> Outcome:
     if missed:
         return Failure("ThresholdFailed", "; ".join(missed)).outcome()
     reasons = [each.reason for summary in run.status.rounds for each in summary.warnings]
-    reasons += ["ImageMoved" for use in run.status.caches if use.warning]
+    reasons += [cache_warning_reason(_cache_result(run, use)) for use in run.status.caches if use.warning]
     message = with_warnings("every round ran, and met its thresholds", reasons)
     return Outcome(phase="Succeeded", reason="Passed", message=message)
 
@@ -110,9 +111,7 @@ def _result(run: Run, outcome: Outcome, masker: Masker) -> str:
         seed=_stored(run, run.name("parameters"), records.SEED),
         worker_parameters=_stored(run, run.name("parameters"), records.PARAMETERS),
     )
-    for use in status.caches:
-        manifest = _stored(run, manifest_record(run, use.name), MANIFEST)
-        result.caches.append(records.CacheResult.model_validate({**use.model_dump(), "manifest": manifest}))
+    result.caches = [_cache_result(run, use) for use in status.caches]
     pieces = [
         json.dumps(masked(result, masker).model_dump(mode="json", exclude={"rounds"})).removesuffix("}"),
         ', "rounds": [',
@@ -127,6 +126,11 @@ def _result(run: Run, outcome: Outcome, masker: Masker) -> str:
             text = as_in_result(RoundResult.model_validate(summary.dump()))
         pieces += [", " if index else "", text]
     return "".join([*pieces, "]}"])
+
+
+def _cache_result(run: Run, use: CacheUse) -> records.CacheResult:
+    manifest = _stored(run, manifest_record(run, use.name), MANIFEST)
+    return records.CacheResult.model_validate({**use.model_dump(), "manifest": manifest})
 
 
 def _stored(run: Run, record: str, file: str) -> Any:
