@@ -51,10 +51,9 @@ class JsonPath:
     def _why_missing(self, value: Any) -> str:
         for depth, key in enumerate(self.keys):
             parent = JsonPath(self.keys[:depth]) if depth else "the body"
-            wanted: type = list if isinstance(key, int) else dict
-            if type(value) is not wanted:
-                kind = _KINDS.get(type(value), "a number")
-                return f"there is no {self}: {parent} is {kind}, not {_KINDS[wanted]}"
+            kind, wanted = kind_of(value), "a list" if isinstance(key, int) else "an object"
+            if kind != wanted:
+                return f"there is no {self}: {parent} is {kind}, not {wanted}"
             try:
                 value = value[key]
             except IndexError:
@@ -66,6 +65,11 @@ class JsonPath:
     def __str__(self) -> str:
         text = "".join(map(_written, self.keys)).removeprefix(".")
         return f"$.{text}" if self.keys[:1] == ("$",) else text or "$"
+
+
+def kind_of(value: object) -> str:
+    """The type of a JSON value, for a message."""
+    return _KINDS.get(type(value), "a number")
 
 
 def _written(key: str | int) -> str:
