@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from paceline.api.fields import FieldPath, refuse, suggestion
 
+ARTIFACTS_PATH = "artifacts.path"
 _REFERENCE = re.compile(r"\$\$\(|\$\(([A-Za-z_]\w*)(\.[-\w.]+)?\)")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from paceline.api.base import Json
-from paceline.api.protocol.assignment import RoundAssignment
+from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
 from paceline.api.protocol.order import Order
 from paceline.api.protocol.report import Report
 from paceline.api.references import Slot
@@ -62,9 +62,11 @@ class _TaskChannel:
         return self.orders.order != "stored" and not (index in self.reports and self.reports[index].final)
 
     def is_measurement(self, result: Json) -> bool:
-        """After an order to stop there is no assignment, so the result's own fields must tell."""
+        """A helper may have measured. For it, and after an order to stop, the result's fields must tell."""
         assignment = self.orders.assignment
-        return isinstance(assignment, RoundAssignment) if assignment else "operations" in result
+        if assignment is None or isinstance(assignment, GateAssignment):
+            return "operations" in result
+        return isinstance(assignment, RoundAssignment)
 
     def check_state(self, report: Report) -> None:
         waiting = self.orders.order == "wait" and isinstance(self.orders.assignment, RoundAssignment)

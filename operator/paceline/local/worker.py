@@ -1,6 +1,7 @@
 """One local worker, which is the counterpart of a pod."""
 
 import asyncio
+import contextlib
 import os
 import pwd
 import secrets
@@ -12,6 +13,7 @@ from pathlib import Path
 from paceline.api.references import Slot, Text
 from paceline.engine.core.state import ObservedWorker
 from paceline.engine.tasks.specs import Mount, Program, SystemSpec, TaskSpec
+from paceline.local.helper import CommandFile
 from paceline.local.ports import HOST, accepts, answers
 from paceline.local.processes import Launch, Processes, Started
 from paceline.local.resource_dir import ResourceDir
@@ -19,6 +21,7 @@ from paceline.local.trees import change_owner
 from paceline_sdk.shared.trees import move_tree
 
 _PROBE_TIMEOUT = 10.0
+_SDK = (sys.executable, "-u", "-m", "paceline_sdk.worker")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class TaskContext:
 class Worker:
     """Prepares a directory and runs the SDK in it.
 
-    For a command or a system the SDK acts as the gate, and the user's program runs after it has ended.
+    For a command or a system the SDK acts as the gate, and the user's program runs after it has ended. A
+    command's helper is the SDK again, and outlives the command.
     """
 
     def __init__(self, context: TaskContext, index: int, home: Path) -> None:
@@ -59,6 +63,8 @@ class Worker:
         self.latest: Started | None = None
         """The program that this worker started most recently."""
         self._context = context
+        self._helper: asyncio.Task[None] | None = None
+        self._command_file: CommandFile | None = None
         self._environment = {
             name: value for name, value in os.environ.items() if name != "PACELINE_PARAMETERS_DIR"
         }
@@ -70,13 +76,22 @@ class Worker:
             return ""
 
     async def run(self) -> None:
+        try:
+            await self._run_main()
+            if self._helper:
+                await self._helper
+        finally:
+            if self._helper and self._helper.cancel():
+                await asyncio.wait([self._helper])
+
+    async def _run_main(self) -> None:
         program, code, cause = self._context.spec.program, 1, ""
         at_gate = False
         try:
             self._lay_out()
             if program is None:
                 self._update(replace(self.state, phase="running"))
-            code = await self._run([sys.executable, "-u", "-m", "paceline_sdk.worker"], self.home / "work")
+            code = await self._run(_SDK, self.home / "work")
             at_gate = program is not None and code != 0
             if program and code == 0:
                 code = await self._run_program(program)
@@ -126,7 +141,22 @@ class Worker:
         if program.server:
             return await self._run_system(program.server)
         directory = self.home / "work" / "files"
-        return await self._run(self._arguments(program.command), directory)
+        if program.helper:
+            self._command_file = CommandFile(self.home / "command.json")
+            self._helper = asyncio.create_task(self._run_helper(self._command_file))
+        code = await self._run(self._arguments(program.command), directory)
+        if self._command_file:
+            self._command_file.ended()
+        return code
+
+    async def _run_helper(self, command: CommandFile) -> None:
+        """It has a log of its own, since the command's is searched for metrics."""
+        environment = self._environment | {"PACELINE_COMMAND_FILE": str(command.path)}
+        launch = Launch([*_SDK, "--helper"], environment, self.home / "work", self.home / "helper.log")
+        code = 127
+        with contextlib.suppress(OSError):
+            code = await self._context.host.processes.run(launch, self._context.stop)
+        self._update(replace(self.state, helper_exit=code))
 
     async def _run_system(self, server: SystemSpec) -> int:
         context = self._context
@@ -198,6 +228,8 @@ class Worker:
 
     def _started(self, started: Started) -> None:
         self.latest = started
+        if self._command_file:
+            self._command_file.started(started.pid)
 
     def _arguments(self, texts: Sequence[Text]) -> list[str]:
         return [self._fill(text) for text in texts]

@@ -82,4 +82,8 @@ def _gate(assignment: Json, workdir: Path, control: Control) -> Json | None:
     start = control.barrier()
     if start is None or control.stopping.wait(max(start - time.monotonic_ns(), 0) / 1e9):
         return None
+    if assignment.get("helper") is not None:
+        from paceline_sdk.tasks.helper import hand_over
+
+        hand_over(assignment, workdir, start, control.start_at)
     return {}

@@ -37,8 +37,8 @@ class _Refused(Exception):
 class CoordinatorClient:
     """Fetches the assignment, then sends reports and follows the orders that answer them.
 
-    It notifies the process of the events `assigned`, `stop` and `rejected`, and finally of `stored` or
-    `dismissed`.
+    It notifies the process of the events `assigned`, `collect`, `stop` and `rejected`, and finally of
+    `stored` or `dismissed`.
     """
 
     def __init__(self, connection: Connection, notify: Callable[[str, Any], None]) -> None:
@@ -63,11 +63,16 @@ class CoordinatorClient:
         self._final = report
         self._connection.interrupt()
 
-    def run(self) -> None:
+    def run(self, handed_over: Json | None = None) -> None:
+        """A helper's assignment is `handed_over` by its gate."""
         try:
-            assignment = self._ask("/v1/assignment", wait=10)
+            assignment = handed_over or self._ask("/v1/assignment", wait=10)
             self.silence = assignment.get("silence", _FIRST_SILENCE)
             self._pace = min(max(assignment.get("total", 1) / _REPORTS_PER_SECOND, 1), 10)
+            if handed_over:
+                # A helper has no progress to report. Like its command, it outlasts any outage of the
+                # coordinator.
+                self.silence, self._pace = math.inf, 10
             self._notify("assigned", assignment)
             with contextlib.suppress(Interrupted):
                 self._connection.pause(_QUIET_START)
@@ -136,8 +141,8 @@ class CoordinatorClient:
         self._order = order
         if order == "start" and self._offset is not None and "startAt" in answer:
             self.control.open(round((answer["startAt"] - self._offset) * 1e9), answer["startAt"])
-        elif order == "stop" and earlier != "stop":
-            self._notify("stop", None)
+        elif order in ("collect", "stop") and order != earlier:
+            self._notify(order, None)
         if order == earlier and time.monotonic() - asked < _SHORTEST_POLL:
             self._connection.pause(_jittered(2 * _SHORTEST_POLL))
         return bool(order == "stored")

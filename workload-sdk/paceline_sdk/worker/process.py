@@ -45,7 +45,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     RESERVE.open()
-    code = _Process(connection, workdir).run()
+    code = _Process(connection, workdir).run(helper=sys.argv[1:] == ["--helper"])
     _flush()
     # An ordinary exit would wait for the user's threads, which may be stuck.
     os._exit(code)
@@ -74,12 +74,13 @@ class _Process:
         self._disconnected = False
         self._complained = False
         self._exit_code = 1
+        self._commands_ended = threading.Event()
 
-    def run(self) -> int:
+    def run(self, *, helper: bool) -> int:
         for number in _SIGNALS:
             signal.signal(number, lambda number, _: self._notify("signal", number))
         os.register_at_fork(after_in_child=_restore_signals)
-        self._start(self._coordinator.run, "broken")
+        self._start(lambda: self._coordinator.run(self._handed_over() if helper else None), "broken")
         while True:
             try:
                 event, value = self._events.get(timeout=_TICK)
@@ -95,6 +96,18 @@ class _Process:
             self._write_log()
             if not self._working and (self._disconnected or self._is_final_report_overdue()):
                 return self._exit_code
+
+    def _handed_over(self) -> Json:
+        from paceline_sdk.tasks.helper import handed_over
+
+        return handed_over(self._workdir)
+
+    def _work(self, assignment: Json) -> Json | None:
+        if self._kind != "helper":
+            return perform(assignment, self._workdir, self._control)
+        from paceline_sdk.tasks.helper import run_helper
+
+        return run_helper(assignment, self._workdir, self._control, self._commands_ended)
 
     def _notify(self, event: str, value: object) -> None:
         self._events.put((event, value))
@@ -115,14 +128,14 @@ class _Process:
         match event:
             case "assigned" if self._give_up_at is None:
                 self._kind, self._working = value.get("kind"), True
-                self._start(
-                    lambda: self._notify("worked", perform(value, self._workdir, self._control)), "failed"
-                )
+                self._start(lambda: self._notify("worked", self._work(value)), "failed")
             case "worked" if self._working:
                 self._conclude(value)
             case "failed" if self._working:
                 self._failure = self._failure or value
                 self._conclude(self._control.salvage())
+            case "collect":
+                self._commands_ended.set()
             case "stop":
                 self._stop()
             case "signal" if self._signalled is None:
@@ -167,7 +180,8 @@ class _Process:
 
     def _stop(self) -> None:
         if self._give_up_at is None:
-            self._give_up_at = time.monotonic() + (_ROUND_GRACE if self._kind == "round" else _OTHER_GRACE)
+            grace = _ROUND_GRACE if self._kind in ("round", "helper") else _OTHER_GRACE
+            self._give_up_at = time.monotonic() + grace
             # The stuck call is logged at once, since the log may be read, or the process killed, before the
             # grace period is over.
             self._control.show_once(self._control.slow_call(), NOT_RETURNED)

@@ -18,6 +18,7 @@ from paceline.api.protocol.assignment_parts import (
     VolumeSetup,
     WorkloadRound,
 )
+from paceline.api.protocol.helper import HelperTask
 from paceline.api.protocol.message import WORKER_INDEX, Message, RawObject, WorkerIndex
 
 
@@ -87,6 +88,8 @@ class GateAssignment(BaseAssignment):
     """The kind of task."""
     context: CommandContext | GeneratorCommandContext | SystemContext
     """What to write to $PACELINE_WORKDIR/context.json. The gate itself does not need to understand it."""
+    helper: HelperTask | None = None
+    """Present if a helper runs beside the command. The gate passes it on to that helper."""
 
 
 class MonitorsAssignment(BaseAssignment):

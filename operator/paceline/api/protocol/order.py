@@ -4,14 +4,15 @@ from typing import Literal
 
 from paceline.api.protocol.message import Message
 
-OrderName = Literal["wait", "start", "stop", "stored"]
+OrderName = Literal["wait", "start", "collect", "stop", "stored"]
 
 
 class Order(Message):
     """What the worker should do next."""
 
     order: OrderName
-    """`wait`: keep working, but do not pass the barrier. `start`: pass the barrier at startAt. `stop`: end
-    the work, clean up and report `done`. `stored`: nothing more is needed from this worker, so it exits."""
+    """`wait`: keep working, but do not pass the barrier. `start`: pass the barrier at startAt. `collect`:
+    the round's commands have all ended, so a helper reports for its own. `stop`: end the work, clean up and
+    report `done`. `stored`: nothing more is needed from this worker, so it exits."""
     start_at: float | None = None
     """When to pass the barrier, in Unix time on the coordinator's clock. It comes only with `start`."""

@@ -44,6 +44,8 @@ class TaskStatus(Stored):
     """It runs a command or a system, not the SDK."""
     started_at: Instant | None = None
     """The instant of a round's barrier, or when a system became ready."""
+    ended_at: Instant | None = None
+    """When its commands were seen to have ended, if their helpers still had to report."""
     stopped_at: Instant | None = None
     """When its workers were told to stop, or were seen to have finished."""
     released_at: Instant | None = None

@@ -15,6 +15,7 @@ from paceline.api.status.common import Progress
 from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.progress import measuring
+from paceline.engine.benchmark.round_helper import artifact_values, helper_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import RoundEnvironment
 from paceline.engine.core.actions import SampleUsage
@@ -55,6 +56,7 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
     spec = task.spec
     task.pass_barrier()  # which repeats the order to start, for a coordinator that has restarted
     task.check()
+    task.prompt_helpers()
     if environment.system_tasks:
         run.builder.actions.append(SampleUsage(spec.name, environment.system_tasks))
     if spec.program and sum(worker.phase != "pending" for worker in task.state.workers) != spec.workers:
@@ -82,6 +84,7 @@ def round_heading(run: Run, index: int) -> str:
 def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | None:
     """The round's task with its assignment, or None until the task exists."""
     values = environment.values | worker_values(run.spec.workers_of(run.spec.rounds[index]))
+    values |= artifact_values(run.spec, run.spec.rounds[index])
     spec = _task_spec(run, index, environment, values)
     # Outputs that are too large fail the run here, before a task is created for them.
     outputs = round_records.earlier_outputs(run, index)
@@ -129,7 +132,7 @@ def _task_spec(run: Run, index: int, environment: RoundEnvironment, values: Json
             if cache.name in environment.mounts
         ),
         parameters=run.name("parameters"),
-        program=command_program(round_.command, values, spec.files),
+        program=command_program(round_.command, values, spec.files, helper=bool(helper_task(spec, round_))),
         bundle=spec.bundle,
         location=location_of_round(round_, index),
     )
@@ -154,7 +157,7 @@ def _assignment(
             total_workers=spec.workers_of(round_),
             worker_parameters=run.parameters,
         )
-        return GateAssignment(files=spec.files, context=context)
+        return GateAssignment(files=spec.files, context=context, helper=helper_task(spec, round_))
     return RoundAssignment(
         files=spec.files,
         requirements=spec.requirements_of(round_),
@@ -175,7 +178,8 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
     """The figures of a task that is done, or None while a command's output cannot be read."""
     workers = task.spec.workers
     if round_.command:
-        ended = task.task_status.stopped_at = task.task_status.stopped_at or run.observed.now
+        seen = task.task_status.stopped_at = task.task_status.stopped_at or run.observed.now
+        ended = task.task_status.ended_at or seen
         read = ReadValues(task.spec.name, workers, tuple(metric.regex for metric in round_.metrics))
         outputs = run.observed.read(read) if round_.metrics else {}
         if not round_.metrics or len(outputs) == workers:
@@ -185,7 +189,7 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
             # A gate may have opened late, so only this whole span is sure to contain the commands.
             result.started_at, result.measured_from, result.ended_at = start, start, ended
             return result
-        if run.builder.overdue(ended + _OUTPUT_TIMEOUT):
+        if run.builder.overdue(seen + _OUTPUT_TIMEOUT):
             raise Failure(Reason.WORKER_LOST, f"{task.spec.role} has ended, but its output cannot be read")
         run.builder.requeue_after(RETRY)
         return None

@@ -61,6 +61,8 @@ class ObservedWorker:
     """An upper bound on how long an ended program ran, for a backend that learns of its end late."""
     at_gate: bool = False
     """The exit code is the gate's, and the program never started."""
+    helper_exit: int | None = None
+    """The exit code of the helper beside the program, once that has ended."""
 
     @property
     def over(self) -> bool:

@@ -76,8 +76,10 @@ def bind_image(image: str | None, values: Json) -> str | None:
     return image and bind_text(image, lookup_in(values), environment=False).fill(str)
 
 
-def command_program(command: list[str] | None, values: Json, files: Mapping[str, str]) -> Program | None:
-    return Program(bind_all(command, values), in_files=bool(files)) if command else None
+def command_program(
+    command: list[str] | None, values: Json, files: Mapping[str, str], *, helper: bool = False
+) -> Program | None:
+    return Program(bind_all(command, values), in_files=bool(files), helper=helper) if command else None
 
 
 def command_env(values: Json) -> dict[str, Text]:

@@ -91,6 +91,8 @@ class Program:
     server: SystemSpec | None = None
     in_files: bool = False
     """Whether its working directory is the one with the user's files."""
+    helper: bool = False
+    """Whether a helper from Paceline's own image runs beside it, and reports for it when it has ended."""
 
 
 @dataclass(frozen=True)

@@ -112,14 +112,25 @@ class Task:
         for worker in self.state.workers:
             if worker.over and not self._finished(worker):
                 raise self._death(worker)
+            if worker.helper_exit is not None and not self._has_reported(worker.index):
+                ending = ending_of(ObservedWorker(worker.index, worker.uid, "ended", worker.helper_exit))
+                raise Failure(Reason.WORKER_LOST, f"{self._who(worker.index)}: its command's helper {ending}")
 
     def results(self) -> dict[int, Json]:
         return {index: report.result for index, report in self.reports.items() if report.result is not None}
 
     def done(self) -> bool:
-        if self.spec.program:
-            return sum(map(self._finished, self.state.workers)) == self.spec.workers
-        return sum(report.state == "done" for report in self.reports.values()) == self.spec.workers
+        if self.spec.program and not self.spec.program.helper:
+            return self._all_finished()
+        reported = sum(report.state == "done" for report in self.reports.values()) == self.spec.workers
+        return reported and (not self.spec.program or self._all_finished())
+
+    def prompt_helpers(self) -> None:
+        """Once all commands have ended, tell their helpers, which cannot see one that ended very quickly."""
+        if self.spec.program and self.spec.program.helper and self._all_finished():
+            self.task_status.ended_at = self.task_status.ended_at or self.builder.observed.now
+            orders = self.builder.orders
+            orders[self.spec.name] = replace(orders[self.spec.name], order="collect")
 
     def release(self) -> None:
         release_task(self.builder.observed, self.task_status)
@@ -135,6 +146,12 @@ class Task:
         """The end of a worker's log, as text to append to a failure's message."""
         tail = self.log_tail(index)
         return f". Its log ends with:\n{tail}" if tail else ""
+
+    def _has_reported(self, index: int) -> bool:
+        return index in self.reports and self.reports[index].final
+
+    def _all_finished(self) -> bool:
+        return sum(map(self._finished, self.state.workers)) == self.spec.workers
 
     def _finished(self, worker: ObservedWorker) -> bool:
         if self.spec.program:

@@ -9,7 +9,7 @@ import re
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
 from paceline.engine.core.causes import Cause
-from paceline.kube.resources.pod_template import GATE, MAIN
+from paceline.kube.resources.pod_template import GATE, HELPER, MAIN
 
 _WAITING = {
     "ErrImagePull": Reason.IMAGE_PULL_FAILED,
@@ -55,7 +55,7 @@ def container_obstacle(pod: Json) -> Cause | None:
     for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
         name, waiting = container["name"], container["state"].get("waiting", {})
         # An injected container blocks ours only if it is an init container.
-        blocks = name == MAIN or container in status.get("initContainerStatuses", ())
+        blocks = name in (MAIN, HELPER) or container in status.get("initContainerStatuses", ())
         if blocks and (reason := _WAITING.get(waiting.get("reason", ""))):
             detail = waiting.get("message", waiting["reason"])
             message = f"the container {name} of the pod {pod['metadata']['name']}: {detail}"
@@ -140,7 +140,7 @@ def _is_sidecar(pod: Json, name: str) -> bool:
 
 
 def _container_advice(container: str, reason: str, detail: str) -> str:
-    if container not in (GATE, MAIN):
+    if container not in (GATE, HELPER, MAIN):
         return _INJECTED
     if reason != Reason.CONTAINER_REFUSED:
         image = "{image}" if container == MAIN else "the chart's image.repository and image.tag"

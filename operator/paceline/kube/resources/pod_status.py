@@ -3,13 +3,14 @@
 import contextlib
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from paceline.api.base import Json
 from paceline.api.units import parse_size
 from paceline.engine.core.state import Address, Child, ObservedTask, ObservedWorker
 from paceline.kube.resources.metadata import PORTS, SCOPE, SYSTEM
-from paceline.kube.resources.pod_template import GATE, INDEX, MAIN
+from paceline.kube.resources.pod_template import GATE, HELPER, INDEX, MAIN
 
 POD_END_PHASES = ("Succeeded", "Failed")
 _LOST_NODE_TIMEOUT = 5.0
@@ -65,6 +66,11 @@ def container_status(pod: Json, name: str) -> Json:
 
 def worker_state(pod: Json) -> ObservedWorker:
     """Only our own containers count, so a sidecar that never exits does not keep a worker running."""
+    state, helper = _main_state(pod), container_status(pod, HELPER)["state"].get("terminated")
+    return replace(state, helper_exit=helper["exitCode"]) if helper else state
+
+
+def _main_state(pod: Json) -> ObservedWorker:
     meta, status, main = pod["metadata"], pod["status"], container_status(pod, MAIN)
     index, uid = index_of(pod), meta["uid"]
     digest = main.get("imageID", "").rpartition("@")[2] or None

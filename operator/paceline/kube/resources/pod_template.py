@@ -1,21 +1,24 @@
 """Builds the pod template of a task's Job.
 
 A Python workload's pod has one container, which runs the SDK. A command's or a system's pod runs the SDK in
-an init container, the gate, and then the user's program in the main container.
+an init container, the gate, and then the user's program in the main container. If a command needs a helper,
+that is the SDK again, in a container beside it.
 """
 
 import math
+from dataclasses import replace
 
 from paceline.api.base import Json
 from paceline.api.references import Slot, Text
 from paceline.api.spec.pod import RESERVED_PATH, Pod
 from paceline.engine.tasks.specs import Program, SystemSpec, TaskSpec
 from paceline.kube.resources import pod_volumes, sdk_archive
+from paceline.kube.resources.helper_resources import helper_resources
 from paceline.kube.resources.mesh import native_sidecar_annotations
 from paceline.kube.resources.system_addresses import with_addresses
 from paceline.kube.settings import AUDIENCE, Settings
 
-MAIN, GATE = "worker", "gate"
+MAIN, GATE, HELPER = "worker", "gate", "helper"
 INDEX = "batch.kubernetes.io/job-completion-index"
 _USER = 65532
 _WORK, _PARAMETERS, _GIVEN = (f"{RESERVED_PATH}/{name}" for name in ("work", "parameters", "given"))
@@ -59,6 +62,10 @@ def pod_template(spec: TaskSpec, settings: Settings, labels: dict[str, str], sdk
     if spec.program:
         body["initContainers"] = [_gate(spec, settings)]
         body["containers"] = [_with_users_settings(_program(spec, spec.program), spec, settings)]
+        if spec.program.helper:
+            # The kubelet starts containers in order, so the helper is there to see the command start.
+            body["containers"].insert(0, _helper(spec, settings))
+            body["shareProcessNamespace"] = True
     else:
         body["containers"] = [
             _with_users_settings(_sdk(spec, settings, MAIN, archived=bool(sdk)), spec, settings)
@@ -169,6 +176,17 @@ def _gate(spec: TaskSpec, settings: Settings) -> Json:
         "image": settings.image,
         "imagePullPolicy": settings.pull_policy,
         "resources": spec.pod.resources or {},
+    }
+
+
+def _helper(spec: TaskSpec, settings: Settings) -> Json:
+    """It needs none of the caches. The gate has just pulled its image, and a second pull would delay it."""
+    container = _sdk(replace(spec, mounts=()), settings, HELPER, archived=False)
+    return container | {
+        "args": ["--helper"],
+        "image": settings.image,
+        "imagePullPolicy": "IfNotPresent" if settings.pull_policy == "Always" else settings.pull_policy,
+        "resources": helper_resources(spec.pod.resources or {}),
     }
 
 
