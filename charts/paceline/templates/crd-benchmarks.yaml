@@ -1527,6 +1527,10 @@ spec:
                       description: The instant of a round's barrier, or when a system became ready.
                       format: date-time
                       type: string
+                    endedAt:
+                      description: When its commands were seen to have ended, if their helpers still had to report.
+                      format: date-time
+                      type: string
                     stoppedAt:
                       description: When its workers were told to stop, or were seen to have finished.
                       format: date-time
