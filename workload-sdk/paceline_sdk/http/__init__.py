@@ -2,6 +2,7 @@
 workloads."""
 
 from paceline_sdk.http.client import Client
+from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.errors import (
     BodyTooLarge,
     ConnectFailed,
@@ -12,8 +13,10 @@ from paceline_sdk.http.errors import (
     NameNotResolved,
     OutOfSockets,
     ProtocolError,
+    RedirectRefused,
     Timeout,
     TLSError,
+    TooManyRedirects,
 )
 from paceline_sdk.http.prepared import Prepared
 from paceline_sdk.http.response import Headers, Response
@@ -26,14 +29,17 @@ __all__ = [
     "ConnectionClosed",
     "ConnectionRefused",
     "ConnectionReset",
+    "CookieJar",
     "Headers",
     "HttpError",
     "NameNotResolved",
     "OutOfSockets",
     "Prepared",
     "ProtocolError",
+    "RedirectRefused",
     "Request",
     "Response",
     "TLSError",
     "Timeout",
+    "TooManyRedirects",
 ]

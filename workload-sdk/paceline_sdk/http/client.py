@@ -9,9 +9,9 @@ import os
 from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 from paceline_sdk.http.bodies import Body, encode_content
-from paceline_sdk.http.parsing import Wanted
+from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.pool import Pool
-from paceline_sdk.http.prepared import Prepared
+from paceline_sdk.http.prepared import Policy, Prepared
 from paceline_sdk.http.response import Response
 from paceline_sdk.http.tls import tls_context
 from paceline_sdk.http.urls import Origin, Params, parse_url
@@ -20,7 +20,7 @@ from paceline_sdk.http.writing import (
     checked_fields,
     checked_method,
     content_type,
-    encode_request,
+    make_message,
 )
 from paceline_sdk.user_code.descriptors import RESERVE
 
@@ -39,6 +39,8 @@ class Options(TypedDict, total=False):
     json: object
     form: Params | None
     discard_body: bool
+    cookies: CookieJar | None
+    follow_redirects: bool | None
 
 
 class Client:
@@ -60,6 +62,8 @@ class Client:
         max_body: int = MAX_BODY,
         ca: str | os.PathLike[str] | None = None,
         verify: bool = True,
+        cookies: bool | CookieJar = False,
+        follow_redirects: bool = False,
     ) -> None:
         """Create a client. Connections are opened when requests need them."""
         if timeout is not None and not timeout > 0:
@@ -72,6 +76,11 @@ class Client:
             raise ValueError("ca has no effect with verify=False: give only one of them")
         if "?" in base_url or "#" in base_url:
             raise ValueError("base_url cannot have a query or a fragment: pass params with each request")
+        if not isinstance(cookies, bool | CookieJar):
+            raise ValueError("cookies must be True, False or a CookieJar: send a fixed cookie in headers")
+        self.cookies = CookieJar() if cookies is True else cookies or None
+        """The client's cookie jar, or None if it keeps no cookies."""
+        self._follow_redirects = follow_redirects
         self._base_url = base_url.rstrip("/")
         self._fields = {} if headers is None else checked_fields(headers)
         self._timeout = timeout
@@ -95,6 +104,8 @@ class Client:
         json: object = None,
         form: Params | None = None,
         discard_body: bool = False,
+        cookies: CookieJar | None = None,
+        follow_redirects: bool | None = None,
     ) -> Prepared:
         """Check and encode a request once, so that you can `send()` it many times. Raises ValueError if it is
         invalid. Give at most one of `body`, `json` and `form`."""
@@ -104,10 +115,14 @@ class Client:
         fields = self._fields | own if own else self._fields
         declared = content_type(fields) if "content-type" in fields else ""
         content, media = encode_content(body, json, form, declared, not own or "content-type" not in own)
-        message = encode_request(method, parsed, fields, content, media)
-        wanted = Wanted(method == "HEAD", None if discard_body else self._max_body)
-        closes = "close" in fields.get("connection", "").lower()
-        return Prepared(self._pool_for(parsed.origin), method, message, wanted, self._timeout, closes)
+        policy = Policy(
+            self._pool_for,
+            self._timeout,
+            None if discard_body else self._max_body,
+            cookies or self.cookies,
+            self._follow_redirects if follow_redirects is None else follow_redirects,
+        )
+        return Prepared(make_message(method, parsed, fields, content, media), policy)
 
     async def request(self, method: str, url: str, **options: Unpack[Options]) -> Response:
         """Send a request and return the response, whatever its status. Raises an `HttpError` if no complete
@@ -152,7 +167,7 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _pool_for(self, origin: Origin) -> Pool:
+    def _pool_for(self, origin: Origin, foreign: bool = False) -> Pool:
         if self._closed:
             raise RuntimeError("this HTTP client is closed: make a new one")
         if origin not in self._pools:

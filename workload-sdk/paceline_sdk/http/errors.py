@@ -45,3 +45,11 @@ class BodyTooLarge(HttpError):
 
 class Timeout(HttpError, TimeoutError):
     """The request took longer than the client's `timeout`."""
+
+
+class TooManyRedirects(HttpError):
+    """A request was redirected more than 20 times."""
+
+
+class RedirectRefused(HttpError):
+    """A redirect has an invalid Location, or would take the request's body to another origin."""

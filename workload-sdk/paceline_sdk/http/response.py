@@ -56,6 +56,11 @@ class Response:
         return 200 <= self.status < 300
 
     @property
+    def redirects(self) -> tuple[str, ...]:
+        """The URLs that the request was redirected to, in order. This response is from the last one."""
+        return ()
+
+    @property
     def headers(self) -> Headers:
         """The headers, which are parsed when they are first read."""
         if self._headers is None:
@@ -77,3 +82,17 @@ class Response:
 
     def __repr__(self) -> str:
         return f"<Response {self.status}, {len(self.body)} bytes>"
+
+
+class Redirected(Response):
+    """The response at the end of a chain of redirects."""
+
+    __slots__ = ("_redirects",)
+
+    def __init__(self, last: Response, redirects: tuple[str, ...]) -> None:
+        super().__init__(last.status, last.head, last.body)
+        self._redirects = redirects
+
+    @property
+    def redirects(self) -> tuple[str, ...]:
+        return self._redirects

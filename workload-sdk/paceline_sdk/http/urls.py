@@ -33,6 +33,10 @@ class Origin(NamedTuple):
         """The host and port as the Host header has them, without a default port."""
         return str(self).removesuffix(":443" if self.tls else ":80")
 
+    @property
+    def url(self) -> str:
+        return f"{'https' if self.tls else 'http'}://{self.authority}"
+
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 

@@ -8,7 +8,7 @@ from paceline_sdk.http.arguments import (
     declared_type,
     expected_statuses,
 )
-from paceline_sdk.http.client import Client
+from paceline_sdk.http.client_arguments import make_client
 from paceline_sdk.operation import Operation
 from paceline_sdk.workload import Workload
 
@@ -32,7 +32,7 @@ class Request(Workload):
         body = arguments.get("body")
         as_json = not isinstance(body, str) and not declared_type(arguments)
         self._expected = expected_statuses(arguments.get("expectStatus"))
-        self._client = Client(ca=arguments.get("ca"), verify=not arguments.get("insecureSkipVerify"))
+        self._client = make_client(arguments)
         self._request = self._client.prepare(
             arguments.get("method") or ("GET" if body is None else "POST"),
             arguments["url"],

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from paceline_sdk.http.urls import Url
+from paceline_sdk.http.urls import Origin, Url
 
 HeaderValues = Mapping[str, str | int]
 Fields = dict[str, str]
@@ -11,7 +12,20 @@ Fields = dict[str, str]
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
-_EXPECT_A_BODY = frozenset({"POST", "PUT", "PATCH"})
+_PLACED = frozenset({"host", "user-agent", "content-type", "cookie"})
+_PORT = re.compile(r":[0-9]*$")
+
+
+class Message(NamedTuple):
+    """A request in parts, all of them checked."""
+
+    method: str
+    origin: Origin
+    target: str
+    fields: Fields
+    content: bytes | None
+    foreign: bool = False
+    """Whether a redirect has led away from the origin that the user named."""
 
 
 def checked_method(method: object) -> str:
@@ -43,20 +57,39 @@ def checked_fields(headers: object) -> Fields:
     return fields
 
 
+def value_of(fields: Fields, name: str) -> str:
+    """The value of a header, or an empty text if there is none."""
+    return fields.get(name, "").partition(":")[2].strip()
+
+
 def content_type(fields: Fields) -> str:
-    """The value of the Content-Type header, or an empty text if there is none."""
-    return fields.get("content-type", "").partition(":")[2].strip()
+    return value_of(fields, "content-type")
 
 
-def encode_request(method: str, url: Url, given: Fields, content: bytes | None, media: str | None) -> bytes:
-    fields = {"host": f"Host: {url.origin.authority}\r\n", "user-agent": "User-Agent: paceline\r\n"}
+def make_message(method: str, url: Url, fields: Fields, content: bytes | None, media: str | None) -> Message:
     if url.authorization:
-        fields["authorization"] = f"Authorization: {url.authorization}\r\n"
+        fields = {"authorization": f"Authorization: {url.authorization}\r\n"} | fields
     if media:
-        given = given | {"content-type": f"Content-Type: {media}\r\n"}
-    if "content-type" in given:
-        fields["content-type"] = given["content-type"]
-    if content is not None or method in _EXPECT_A_BODY:
-        fields["content-length"] = f"Content-Length: {len(content or b'')}\r\n"
-    fields.update(given)
-    return f"{method} {url.target} HTTP/1.1\r\n{''.join(fields.values())}\r\n".encode() + (content or b"")
+        fields = fields | {"content-type": f"Content-Type: {media}\r\n"}
+    return Message(method, url.origin, url.target, fields, content)
+
+
+def with_lines(message: Message, lines: bytes) -> Message:
+    """Add header lines that are already encoded."""
+    more = {line.partition(":")[0].lower(): f"{line}\r\n" for line in lines.decode().split("\r\n")[:-1]}
+    return message._replace(fields=message.fields | more) if more else message
+
+
+def fixed_lines(message: Message) -> tuple[bytes, bytes]:
+    """The head from the end of the target up to Content-Length, and the rest of it except for Cookie."""
+    given = message.fields
+    start = " HTTP/1.1\r\n" + (given.get("host") or f"Host: {message.origin.authority}\r\n")
+    start += given.get("user-agent", "User-Agent: paceline\r\n") + given.get("content-type", "")
+    return start.encode(), "".join([line for name, line in given.items() if name not in _PLACED]).encode()
+
+
+def cookie_host(message: Message) -> str:
+    """The host that the server takes itself to be, which a Host header may say."""
+    if "host" not in message.fields:
+        return message.origin.host
+    return _PORT.sub("", value_of(message.fields, "host")).strip("[]").lower()

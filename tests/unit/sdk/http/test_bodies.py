@@ -27,7 +27,7 @@ def split(request):
 def written(declared=None, inherited=None, **options):
     client = Client("http://127.0.0.1", headers=inherited and {"Content-Type": inherited})
     headers = declared and {"content-type": declared}
-    return split(client.prepare("POST", "/", headers=headers, **options)._message)
+    return split(client.prepare("POST", "/", headers=headers, **options)._bytes)
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_a_post_notices_a_close_that_the_loop_has_not_seen(run):
                 server.writers[0].get_extra_info("socket").fileno(), socket.AF_INET, socket.SOCK_STREAM
             ) as end:
                 end.shutdown(socket.SHUT_WR)
-            select.select([request._pool.idle[0].transport.get_extra_info("socket")], [], [])
+            select.select([request._sender._pool.idle[0].transport.get_extra_info("socket")], [], [])
             assert (await request.send()).ok
             assert (len(server.requests), len(server.writers)) == (2, 2)
 
@@ -205,7 +205,7 @@ def test_each_request_on_a_connection_has_its_own_deadline(run):
         async with StandInServer(ok(), silence) as server, Client(server.url) as client:
             request = client.prepare("GET", "/")
             await request.send()
-            connection = request._pool.idle[0]
+            connection = request._sender._pool.idle[0]
             connection.expire_at(loop.time() + 0.01)
             connection.expire_at(later := loop.time() + 0.1)
             with pytest.raises(http.Timeout):
