@@ -118,6 +118,8 @@ class Reason(StrEnum):
     START_SKEW = "StartSkew"
     TOO_FEW_SCRAPES = "TooFewScrapes"
     METRIC_NOT_FOUND = "MetricNotFound"
+    METRIC_INCOMPLETE = "MetricIncomplete"
+    METRIC_NAME_TAKEN = "MetricNameTaken"
     MONITOR_FAILED = "MonitorFailed"
     MONITOR_WARNED = "MonitorWarned"
     TRACE_CUT = "TraceCut"

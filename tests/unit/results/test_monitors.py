@@ -30,11 +30,11 @@ def judged(threshold, answer=ANSWER, duration=60, **query):
     ("only", "monitors", "problem"),
     [
         (round_(thresholds=["cpuu < 1"]), {}, "thresholds[0]: 'cpuu' is not a metric; did you mean cpu?"),
-        (round_(thresholds=["cpuu.last < 1"]), {}, "'cpuu' is not a monitor; did you mean cpu?"),
+        (round_(thresholds=["cpuu.lst < 1"]), {}, "'cpuu' is not a monitor; did you mean cpu?"),
         (round_(thresholds=["cpu.p99 < 1"]), {}, "cpu is a monitor, which has min, mean, max, last"),
         (round_(thresholds=["cpu < 80%"]), {}, "unit to be % or ratio"),
         (round_(thresholds=["cpu.max < 1ms"]), {}, "unit to be ns or us or ms or s"),
-        (round_(thresholds=["read.max < 5%"]), {}, "max is a time"),
+        (round_(thresholds=["GET /a.max < 5%"]), {}, "max is a time"),
         (COMMAND | {"thresholds": ["cpuu.max < 1"]}, {}, "did you mean cpu?"),
         (COMMAND, {"queries": [CPU | {"name": "tps"}]}, "metrics[0].name: 'tps' is the name of a monitor"),
         (None, {"queries": [CPU | {"name": "p95"}]}, "queries[0].name: 'p95' is a built-in metric"),

@@ -18,6 +18,12 @@ TIMELINE_BYTES = 128 * 1024
 ROUND_TIMELINE_BYTES = 16 * 1024 * 1024
 TIMELINE_DIGITS = 2
 
+METRICS = 32
+METRIC_UNIT_LENGTH = 20
+METRIC_MAGNITUDE = 1e30
+# This is for all distributions of one worker. Values that differ by a factor of 2 span 1,024 buckets.
+METRIC_BUCKETS = 128 * 1024
+
 TRACES = 256
 # This is for a whole round. It is as much as `files` can hold, so a recorded trace can be replayed.
 TRACE_BYTES = 512 * 1024

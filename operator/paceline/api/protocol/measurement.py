@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, ValidationError
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.report import TimedOut
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.values import exact_json
@@ -204,6 +205,8 @@ class Measurement(Stored):
     """The length of a timeline's intervals, in seconds. It is a power of two."""
     operations: list[Operation] = Field(max_length=limits.OPERATION_NAMES + 1)
     """The figures, for each operation name."""
+    own_metrics: WorkerMetrics | None = None
+    """The workload's own counters, gauges and distributions, if it has any."""
     outputs: Annotated[Json, AfterValidator(_storable)] = Field(default_factory=dict)
     """What the workload published: at most 64 KiB of JSON."""
 

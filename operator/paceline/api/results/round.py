@@ -1,11 +1,13 @@
 """What a round measured: a small summary for the status, and the full result. Times are in seconds."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from paceline.api.base import Json, Stored
 from paceline.api.results.latency import JudgedLatency, Latency, timeouts_among
+from paceline.api.results.own_metrics import OwnMetric, OwnMetricSummary
 
 
 class RoundWarning(Stored):
@@ -67,6 +69,8 @@ class RoundSummary(Stored):
     """A verdict for each of the round's thresholds."""
     metrics: dict[str, float] = Field(default_factory=dict)
     """The figures read from a command's output."""
+    own_metrics: Sequence[OwnMetricSummary] = Field(default_factory=list)
+    """The workload's own counters, gauges and distributions."""
     abridged: bool | None = None
     """True in a status if messages, verdicts or metrics were left out to save space. The result has them
     all."""
@@ -259,6 +263,8 @@ class RoundResult(RoundSummary):
     system_figures: list[SystemFigures] = Field(default_factory=list)
     """What each system used. Available locally, and on a cluster that serves metrics.k8s.io."""
     monitors: list[MonitorFigures] = Field(default_factory=list)
+    own_metrics: Sequence[OwnMetric] = Field(default_factory=list)
+    """The workload's own counters, gauges and distributions, with their timelines."""
     metric_info: dict[str, MetricInfo] = Field(default_factory=dict)
     """The unit and the better direction of each of a command's `metrics`."""
     traces: dict[str, str] = Field(default_factory=dict)
@@ -273,7 +279,8 @@ class RoundResult(RoundSummary):
         return self
 
     def summary(self) -> RoundSummary:
-        return RoundSummary(**{name: getattr(self, name) for name in RoundSummary.model_fields})
+        fields = {name: getattr(self, name) for name in RoundSummary.model_fields}
+        return RoundSummary(**fields | {"own_metrics": [each.summary() for each in self.own_metrics]})
 
 
 def _fill_in_timeouts(figures: RoundResult | OperationFigures) -> None:

@@ -1,22 +1,27 @@
 """Checking, before a run, that a round can have the figure that a threshold or `rankBy` names.
 
-The spec lists a round's monitors and a command's metrics. The names of operations and steps are known only
-once the workload has run, so any such name passes here.
+The spec lists a round's monitors and a command's metrics. The names of operations, steps and a workload's own
+metrics are known only once the workload has run, so any such name passes here.
 """
 
+import re
 from collections.abc import Mapping
 
 from paceline.api.fields import suggestion
 from paceline.api.figure_names import METRICS, STATISTICS, FigureName
 from paceline.api.spec.monitors import Monitors, Query
 from paceline.api.spec.thresholds import Threshold, check_value, percentile_problem
+from paceline_sdk.shared.metric_sums import NAME_PATTERN
 
 CommandUnits = Mapping[str, str | None]
 """The unit of each of a command's metrics, by the metric's name."""
 
 # For each way to write a threshold's value, the units that it can be converted to.
 _UNITS = {"s": ("ns", "us", "ms", "s"), "%": ("%",)}
-_MONITOR_UNITS = _UNITS | {"%": ("%", "ratio")}
+CONVERTIBLE_UNITS = _UNITS | {"%": ("%", "ratio")}
+
+OWN_STATISTICS = ("total", "rate", "count", "last")
+"""The figures that a workload's own metrics have, and operations do not."""
 
 
 def check_figure(
@@ -39,10 +44,16 @@ def check_figure(
         _check_on_workload(figure, threshold, monitored)
 
 
+def may_be_own_metric(figure: FigureName) -> bool:
+    """Whether a workload could record this figure, which may then have any unit and any sign."""
+    named = figure.name is not None and re.fullmatch(NAME_PATTERN, figure.name) is not None
+    return named and (figure.on_latency or figure.metric in OWN_STATISTICS)
+
+
 def _check_on_monitor(figure: FigureName, unit: str, query: Query) -> None:
     if figure.name is not None and figure.metric not in STATISTICS:
         raise ValueError(f"{query.name} is a monitor, which has {', '.join(STATISTICS)}")
-    units = _MONITOR_UNITS.get(unit)
+    units = CONVERTIBLE_UNITS.get(unit)
     if units and query.unit not in units:
         raise ValueError(f"this needs the monitor's unit to be {' or '.join(units)}")
 
@@ -59,12 +70,15 @@ def _check_on_command(figure: FigureName, unit: str, units: CommandUnits, monito
 def _check_on_workload(figure: FigureName, threshold: Threshold | None, monitored: list[str]) -> None:
     """A name that resembles a monitor's may be an operation's, so it is only blamed if the rest is wrong."""
     try:
-        if threshold:
+        may_be_own = may_be_own_metric(figure)
+        if threshold and not may_be_own:
             check_value(threshold)
         if problem := percentile_problem(figure):
             raise ValueError(problem)
-        if not figure.builtin:
-            known = [*METRICS, *monitored]
+        if may_be_own and threshold and threshold.unit and figure.metric in ("rate", "count"):
+            raise ValueError(f"in the threshold {threshold.text!r}, {figure.metric} takes a plain number")
+        if not (figure.builtin or may_be_own):
+            known = [*METRICS, *(OWN_STATISTICS if figure.name else ()), *monitored]
             hint = suggestion(figure.metric, known) or f"; use one of {', '.join(known)}"
             raise ValueError(f"{figure.metric!r} is not a metric{hint}")
     except ValueError:

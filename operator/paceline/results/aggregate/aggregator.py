@@ -14,6 +14,7 @@ from paceline.api.protocol.report import OUTPUT_BYTES, TimedOut
 from paceline.api.results.latency import timeouts_among
 from paceline.results.aggregate.histogram_sum import HistogramDecoder, HistogramSum
 from paceline.results.aggregate.overflow import Overflow
+from paceline.results.aggregate.own_metrics import OwnMetricSums, read_histograms
 from paceline.results.aggregate.pool import Pool, bounded, pool_all
 from paceline.results.aggregate.samples import Exact, RoundKind, Sample
 from paceline_sdk.shared import limits
@@ -50,6 +51,7 @@ class RoundAggregator:
         self.decoder = HistogramDecoder()
         self.interval = 1
         self.overflow = Overflow()
+        self.own_metrics = OwnMetricSums()
         self._counts: defaultdict[str, Pool] = defaultdict(Pool)
         """For each operation name, everything except its histograms and its timeline."""
         self._failed: Counter[tuple[str, int]] = Counter()
@@ -69,6 +71,8 @@ class RoundAggregator:
         if self._filled > FILLED_BUCKETS:
             limit = f"{FILLED_BUCKETS:,} buckets: use fewer names of operations and steps"
             raise MalformedMeasurement(worker, f"the round's histograms fill more than {limit}")
+        if measurement.own_metrics:
+            self.own_metrics.add(measurement.own_metrics, read_histograms(worker, measurement.own_metrics))
         self._output_bytes += outputs
         while self.interval < measurement.interval:
             self._coarsen()
@@ -193,7 +197,8 @@ def _add_timeouts(total: Timeouts, sent: TimedOut | None) -> int:
 
 
 def without_histograms(sent: Json) -> Json:
-    return {key: value for key, value in sent.items() if key not in ("operations", "lateness", "unsent")}
+    summed = ("operations", "lateness", "unsent", "ownMetrics")
+    return {key: value for key, value in sent.items() if key not in summed}
 
 
 def _remainder(measurement: Measurement) -> Measurement:
@@ -205,4 +210,5 @@ def _remainder(measurement: Measurement) -> Measurement:
     seconds = sum(each.latency.sum for each in measurement.operations if each.latency)
     lateness = measurement.lateness and only(measurement.lateness.sum)
     operations = [Operation(name="", latency=only(seconds))]
-    return measurement.model_copy(update={"operations": operations, "lateness": lateness, "unsent": None})
+    kept = {"operations": operations, "lateness": lateness, "unsent": None, "own_metrics": None}
+    return measurement.model_copy(update=kept)

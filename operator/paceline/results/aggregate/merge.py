@@ -22,6 +22,7 @@ from paceline.results.aggregate.pool_figures import (
 )
 from paceline.results.aggregate.samples import samples_of
 from paceline.results.aggregate.traces import merge_traces
+from paceline.results.evaluate.own_metrics import own_metric_warnings
 from paceline.results.evaluate.partial import fail_thresholds
 from paceline.results.evaluate.thresholds import judge_round
 from paceline.results.evaluate.warnings import warnings_for
@@ -58,6 +59,7 @@ def merge_round(
             pools, window, aggregator.overflow.operations, interval if len(pools) > 1 else 0
         ),
         steps=named_figures(whole.steps, window, aggregator.overflow.steps),
+        own_metrics=aggregator.own_metrics.figures(round(window.end - window.begin, 9)),
         unsent=unsent.count,
         resent=sum(item.resent for item in read.values()),
         target_rate=_target_rate(read),
@@ -71,6 +73,7 @@ def merge_round(
     _set_timestamps(result, read)
     result.thresholds = judge_round(result, thresholds)
     result.warnings = warnings_for(result, read, aggregator.overflow)
+    result.warnings += own_metric_warnings(result, overflowed=aggregator.own_metrics.overflowed)
     if result.partial:
         fail_thresholds(result)
     return result

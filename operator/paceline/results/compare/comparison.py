@@ -20,6 +20,7 @@ from paceline.results.compare.regression_limits import (
 )
 from paceline.results.evaluate.builtin_metrics import Direction
 from paceline.results.evaluate.figures import Figure, resolve
+from paceline.results.evaluate.own_metrics import own_figure_names
 
 _OF_A_ROUND = ("throughput", "errorRate", "mean", "p50", "p90", "p99", "max")
 _OF_AN_OPERATION = ("throughput", "errorRate", "p50", "p99")
@@ -137,6 +138,7 @@ def _round(label: str, rounds: Sequence[RoundResult | None], limited: Sequence[s
     if len(operations) > 1:
         names += [str(FigureName(name, operation)) for operation in operations for name in _OF_AN_OPERATION]
     names += [monitor.name for round_ in present for monitor in round_.monitors]
+    names += [name for round_ in present for name in own_figure_names(round_.own_metrics)]
     metrics = []
     for name in dict.fromkeys(names):
         figures = [resolve(round_, name) if round_ else None for round_ in rounds]

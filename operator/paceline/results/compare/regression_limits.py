@@ -185,6 +185,8 @@ def _measured(side: str, round_: RoundResult, metric: str) -> tuple[Figure, floa
     if figure.value is None:
         raise _NotComparable(f"the {side} run has no value for {metric}: {figure.why_missing}")
     if figure.incomplete:
+        if figure.operations is None:
+            raise _NotComparable(f"the {side} run's {metric} is incomplete: {figure.why_incomplete}")
         raise _NotComparable(f"the {side} run may count some operations of {metric} under another name")
     return figure, figure.value
 

@@ -11,12 +11,20 @@ from typing import NamedTuple
 
 from paceline.api.figure_names import METRICS, STATISTICS, FigureName, parse_figure_name
 from paceline.api.results.round import MetricInfo, OperationFigures, RoundResult, RoundSummary
+from paceline.api.spec.figure_checks import OWN_STATISTICS
 from paceline.results.evaluate.builtin_metrics import (
     Direction,
     Operations,
     builtin_direction,
     builtin_reading,
     builtin_unit,
+)
+from paceline.results.evaluate.own_metrics import (
+    has_statistic,
+    own_figure_names,
+    own_unit,
+    own_value,
+    why_no_value,
 )
 from paceline.results.formatting import AT_LEAST, format_number, format_value
 from paceline_sdk.shared import limits
@@ -40,14 +48,16 @@ class Figure:
     at_least: bool = False
     """The value falls among operations that timed out, so it is only a lower bound."""
     incomplete: bool = False
-    """Some of its operations may be counted under another name, so no verdict may pass on the value."""
+    """The value may leave some samples out, so no verdict may pass on the value."""
+    why_incomplete: str = "some of its operations may be counted under another name"
     operations: Operations | None = None
     """For a built-in metric, the operations or steps that it is computed from."""
 
     def format(self, value: float, at_least: bool = False) -> str:
         """Any value of this figure for people, with its unit. A unit that the user wrote is not scaled."""
         scaled = self.operations is not None
-        shown = format_value(value, self.unit) if scaled else f"{format_number(value)} {self.unit}".rstrip()
+        unit = "/s" if self.unit == "1/s" else f" {self.unit}".rstrip()
+        shown = format_value(value, self.unit) if scaled else format_number(value) + unit
         return AT_LEAST + shown if at_least else shown
 
 
@@ -111,6 +121,22 @@ def _step(round_: RoundResult, name: FigureName) -> Figure | None:
     return _builtin(round_, name, next((each for each in round_.steps if each.name == name.name), None))
 
 
+def _own_metric(round_: RoundResult, name: FigureName) -> Figure | None:
+    metric = next((each for each in round_.own_metrics if each.name == name.name), None)
+    if metric is None or not has_statistic(metric, name):
+        return None
+    value = own_value(metric, name)
+    return Figure(
+        name,
+        value=value,
+        why_missing=why_no_value(metric, name) if value is None else "",
+        unit=own_unit(metric, name.metric),
+        better=None if name.metric == "count" else metric.better,
+        incomplete=metric.problem is not None,
+        why_incomplete=metric.problem or "",
+    )
+
+
 def _metrics_of(named: Sequence[OperationFigures]) -> list[str]:
     return [str(FigureName(metric, each.name)) for each in named for metric in METRICS]
 
@@ -121,6 +147,7 @@ _SOURCES = (
     _Source(_whole_round, lambda round_: () if round_.command else METRICS),
     _Source(_operation, lambda round_: _metrics_of(round_.operations)),
     _Source(_step, lambda round_: _metrics_of(round_.steps)),
+    _Source(_own_metric, lambda round_: own_figure_names(round_.own_metrics)),
 )
 
 
@@ -154,11 +181,19 @@ def _is_incomplete(round_: RoundResult, operations: OperationFigures) -> bool:
 
 
 def _unknown(round_: RoundResult, name: FigureName) -> Figure:
+    if own := next((each for each in round_.own_metrics if each.name == name.name), None):
+        why = f"{own.name} is a {own.kind} ({_there_are(own_figure_names([own]))})"
+        return Figure(name, exists=False, why_missing=why)
+    if name.name and name.metric in OWN_STATISTICS and not round_.command:
+        known = _there_are([each.name for each in round_.own_metrics])
+        return Figure(name, exists=False, why_missing=f"the workload has no metric {name.name} ({known})")
     if not _has_builtin(round_, name):
         why = f"{name} is not a metric of this round ({_there_are(figure_names(round_))})"
         return Figure(name, exists=False, why_missing=why)
     what = "operation or step" if round_.steps else "operation"
-    known = _there_are([each.name for each in (*round_.operations, *round_.steps)])
+    what = "operation, step or metric" if round_.own_metrics else what
+    names = [each.name for each in (*round_.operations, *round_.steps)]
+    known = _there_are([*names, *(each.name for each in round_.own_metrics)])
     # A suite needs the unit and the direction before any operation has run, and the metric alone gives both.
     return Figure(
         name,

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from paceline.api.results.round import RoundResult, Verdict
-from paceline.api.spec.thresholds import Threshold, parse_threshold
+from paceline.api.spec.figure_checks import CONVERTIBLE_UNITS
+from paceline.api.spec.thresholds import Threshold, check_value, parse_threshold
 from paceline.api.units import parse_duration
 from paceline.results.evaluate.builtin_metrics import Operations
 from paceline.results.evaluate.figures import Figure, resolve
@@ -15,26 +16,46 @@ def judge_round(round_: RoundResult, thresholds: Sequence[str]) -> list[Verdict]
 
 
 def judge_threshold(round_: RoundResult, threshold: Threshold) -> Verdict:
-    """A threshold is missed if its figure has no value, or may leave some of its operations out."""
+    """A threshold is missed if its figure has no value, or may leave some of its samples out."""
     figure = resolve(round_, threshold.figure)
     if figure.value is None:
         return Verdict(threshold=threshold.text, passed=False, message=figure.why_missing)
+    if problem := _unit_problem(threshold, figure):
+        return Verdict(threshold=threshold.text, passed=False, message=problem)
     if (operations := figure.operations) is None:
         actual = _in_unit_of(threshold, figure.value, figure.unit)
-        return _verdict(threshold, actual, figure.format(figure.value))
-    verdict = _verdict(threshold, figure.value, _shown(figure, figure.value))
-    if figure.at_least:
+        verdict = _verdict(threshold, actual, figure.format(figure.value))
+    else:
+        verdict = _verdict(threshold, figure.value, _shown(figure, figure.value))
+    if operations and figure.at_least:
         # A lower bound can prove that a figure is high enough, but never that it is low enough.
         verdict.at_least = True
         verdict.passed &= threshold.op in (">", ">=")
         count = operations.succeeded + operations.failed
         verdict.message += f": {operations.timed_out:,} of {count:,} timed out"
-    elif figure.name.on_latency:
+    elif operations and figure.name.on_latency:
         verdict.message += _failures_behind(round_, operations)
     if figure.incomplete:
         verdict.passed = False
-        verdict.message += ", but some of its operations may be counted under another name"
+        verdict.message += f", but {figure.why_incomplete}"
     return verdict
+
+
+def _unit_problem(threshold: Threshold, figure: Figure) -> str | None:
+    """Only now is it known whether a name is an operation's or an own metric's, and what its unit is."""
+    if figure.operations is not None:
+        try:
+            check_value(threshold)
+        except ValueError as error:
+            return str(error)
+    elif (units := CONVERTIBLE_UNITS.get(threshold.unit)) and figure.unit not in units:
+        written = "a time" if threshold.unit == "s" else "a percentage"
+        has = f"is in {figure.unit}" if figure.unit else "has no unit"
+        return (
+            f"{figure.name} {has}, so it cannot be compared with {written}: write a plain number, or give "
+            f"it the unit {' or '.join(units)}"
+        )
+    return None
 
 
 def _in_unit_of(threshold: Threshold, value: float, unit: str) -> float:

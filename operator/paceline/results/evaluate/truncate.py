@@ -25,7 +25,8 @@ def _forms(summary: RoundSummary) -> Iterator[RoundSummary]:
     reasons = {each.reason: each.model_copy(update={"message": ""}) for each in summary.warnings}
     missed = [verdict for verdict in summary.thresholds if not verdict.passed]
     changes: tuple[Json, ...] = (
-        {"abridged": True, "warnings": list(reasons.values())},
+        {"abridged": True, "own_metrics": []},
+        {"warnings": list(reasons.values())},
         {"thresholds": missed},
         {"metrics": {}},
         *({"thresholds": missed[:count]} for count in range(len(missed) - 1, 0, -1)),
