@@ -2,7 +2,7 @@
 
 from paceline_sdk.caches import Cache
 from paceline_sdk.context import GeneratorContext, System, WorkloadContext
-from paceline_sdk.operation import Operation
+from paceline_sdk.operation import Operation, User
 from paceline_sdk.rates.controller import Progress, RateController
 from paceline_sdk.workload import Generator, Workload
 
@@ -14,6 +14,7 @@ __all__ = [
     "Progress",
     "RateController",
     "System",
+    "User",
     "Workload",
     "WorkloadContext",
 ]

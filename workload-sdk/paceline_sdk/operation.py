@@ -1,7 +1,8 @@
-"""The `Operation` that `submit` receives, and the timing of its steps."""
+"""The `Operation` that `submit` receives: its user, and the timing of its steps and its think time."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from time import sleep
+from typing import TYPE_CHECKING, Any
 
 from paceline_sdk.shared.limits import DEFAULT_NAME
 
@@ -9,12 +10,28 @@ if TYPE_CHECKING:
     from random import Random
 
 
+_LONGEST_THINK = 86_400
+
+
+class User:
+    """A virtual user of a round with `users`. It makes one operation after another."""
+
+    __slots__ = ("index", "state")
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+        """The user's number, from 0 to `users` - 1. It is unique among all workers of the round or
+        scenario."""
+        self.state: dict[Any, Any] = {}
+        """Whatever this user's operations want to pass on to its later ones, such as a session's token."""
+
+
 class Operation:
     """One call of `submit`, whose latency and outcome are measured."""
 
     # The slots with an underscore are for the SDK only. For speed the pacer fills in the slots without
     # calling `__init__`, so a new slot must be added there too.
-    __slots__ = ("_due", "_failure", "_random", "_source", "_started", "_steps", "index", "name")
+    __slots__ = ("_due", "_failure", "_random", "_source", "_started", "_steps", "_thought", "index", "name")
 
     def __init__(self, index: int, due: int, started: int, source: "Source") -> None:
         self.index = index
@@ -29,6 +46,12 @@ class Operation:
         self._failure: tuple[str, str] | None = None
         self._steps: list[StepTiming] | None = None
         self._random: Random | None = None
+        self._thought: ThinkTime | None = None
+
+    @property
+    def user(self) -> User | None:
+        """The virtual user who makes this operation. None in a round without `users`."""
+        return self._source.user_of(self.index)
 
     @property
     def random(self) -> "Random":
@@ -49,9 +72,62 @@ class Operation:
         its own, such as `login.p95`."""
         return Step(self, str(name))
 
+    def think(self, seconds: float) -> Any:
+        """Pause, as a person does between two clicks. An async workload must await this. The pause is in no
+        latency, and does not count towards `operationTimeout`."""
+        if not 0 <= seconds <= _LONGEST_THINK:
+            raise ValueError(f"think takes 0 to {_LONGEST_THINK:,} seconds, not {seconds!r}")
+        if self._thought is None:
+            self._thought = ThinkTime(self._source.clock)
+        if self._steps is None:
+            # This also keeps the operation off the recorder's fast path, which knows no think time.
+            self._steps = []
+        if self._source.is_async:
+            return self._think_async(self._thought, seconds)
+        with self._thought:
+            return self._source.sleep(seconds)
+
+    async def _think_async(self, thought: "ThinkTime", seconds: float) -> None:
+        with thought:
+            await self._source.sleep(seconds)
+
+    def _without_thinking(self, now: int) -> int:
+        """Read a clock that stands still while this operation thinks."""
+        return now if self._thought is None else now - self._thought.until(now)
+
+
+class ThinkTime:
+    """Adds up the time that one operation spends in `think`. Pauses that overlap count once."""
+
+    __slots__ = ("_clock", "_open", "_state")
+
+    def __init__(self, clock: Callable[[], int]) -> None:
+        self._clock = clock
+        self._open = 0
+        self._state: tuple[int, int | None] = (0, None)
+        """The length of past pauses, and the start of the current one. Other threads read both at once."""
+
+    @property
+    def is_running(self) -> bool:
+        return self._open > 0
+
+    def until(self, now: int) -> int:
+        past, since = self._state
+        return past if since is None else past + max(now - since, 0)
+
+    def __enter__(self) -> None:
+        self._open += 1
+        if self._open == 1:
+            self._state = (self._state[0], self._clock())
+
+    def __exit__(self, *_: object) -> None:
+        self._open -= 1
+        if not self._open:
+            self._state = (self.until(self._clock()), None)
+
 
 class StepTiming:
-    """The timing and the outcome of one run of a step's block."""
+    """The timing and the outcome of one run of a step's block. Its clock leaves out think time."""
 
     __slots__ = ("ended", "failure", "name", "raised", "started")
 
@@ -77,7 +153,7 @@ class Step:
         self._earlier_failure = operation._failure
         if operation._steps is None:
             operation._steps = []
-        self._timing = StepTiming(self._name, operation._source.clock())
+        self._timing = StepTiming(self._name, operation._without_thinking(operation._source.clock()))
         operation._steps.append(self._timing)
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
@@ -85,11 +161,12 @@ class Step:
         if operation._failure is not None and self._earlier_failure is None:
             timing.failure = operation._failure[0]
         timing.raised = raised
-        timing.ended = operation._source.clock()
+        timing.ended = operation._without_thinking(operation._source.clock())
 
 
 class Source:
-    """Gives a round's operations their clock, in nanoseconds, and their random number generators."""
+    """Gives a round's operations their clock, in nanoseconds, their random number generators and their
+    users."""
 
     def __init__(self, seed: str, clock: Callable[[], int]) -> None:
         # Imported here, so that it slows down neither `import paceline_sdk` nor an operation.
@@ -98,6 +175,17 @@ class Source:
         self.clock = clock
         self._seed = seed
         self._generator = Random
+        self.is_async = False
+        self.sleep: Callable[[float], Any] = sleep
+        """How an operation thinks. The executor sets this, and `is_async` if the result must be awaited."""
+        self._users: dict[int, User] = {}
+        self._total_users = 1
 
-    def random(self, index: int) -> "Random":
-        return self._generator(f"{self._seed}/{index}")
+    def random(self, stream: int | str) -> "Random":
+        return self._generator(f"{self._seed}/{stream}")
+
+    def add_users(self, total: int, own: Iterable[User]) -> None:
+        self._total_users, self._users = total, {user.index: user for user in own}
+
+    def user_of(self, operation: int) -> User | None:
+        return self._users.get(operation % self._total_users)

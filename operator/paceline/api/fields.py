@@ -3,7 +3,8 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Any, NoReturn
 
@@ -19,6 +20,16 @@ FieldPath = tuple[str | int, ...]
 def refuse(message: str, *place: str | int) -> NoReturn:
     """Fail a model's validation. `place` is the path from that model to the field that is wrong."""
     raise PydanticCustomError("placed", "{message}", {"message": message, "place": place})
+
+
+@contextmanager
+def placed_under(*above: str | int) -> Iterator[None]:
+    """Put the places of the block's refusals below this path."""
+    try:
+        yield
+    except PydanticCustomError as error:
+        context = error.context or {}
+        refuse(context["message"], *above, *context["place"])
 
 
 def closest(name: str, known: Iterable[str], closeness: float = 0.6) -> str | None:
@@ -93,6 +104,11 @@ Name = Annotated[
     str,
     Field(max_length=63),
     _matching(r"[A-Za-z0-9][-\w]*", "a name: use letters, digits, - and _"),
+]
+ScenarioName = Annotated[
+    str,
+    Field(max_length=40),
+    _matching(r"[A-Za-z0-9][-A-Za-z0-9_]*", "a name: use letters, digits, - and _"),
 ]
 ObjectName = Annotated[
     str,

@@ -16,9 +16,9 @@ STATISTICS = ("min", "mean", "max", "last")
 
 _PERCENTILE = re.compile(r"p\d+(?:\.\d+)?", re.ASCII)
 # An operation's name may hold any character, so the metric is found from the right.
-_FIGURE = re.compile(
-    rf"(?:(?P<name>.*)\.)?(?P<metric>{_PERCENTILE.pattern}|[A-Za-z_][\w-]*)", re.ASCII | re.DOTALL
-)
+_METRIC = rf"{_PERCENTILE.pattern}|[A-Za-z_][\w-]*"
+_FIGURE = re.compile(rf"(?:(?P<name>.*)\.)?(?P<metric>{_METRIC})", re.ASCII | re.DOTALL)
+_SCENARIOS_METRIC = re.compile(rf"[\w-]+/(?:{_METRIC})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ def is_builtin(metric: str) -> bool:
 def parse_figure_name(text: str, scenarios: Collection[str] = ()) -> FigureName:
     """Take a figure's name apart, or raise a ValueError that says how to write one.
 
-    A slash ends a scenario's name only if `scenarios` has that name. Any other slash belongs to an
-    operation's name, as in `GET /users/1.json.p99`.
+    A slash ends a scenario's name if `scenarios` has that name, or if only a metric follows it. Any other
+    slash belongs to an operation's name, as in `GET /users/1.json.p99`.
     """
     scenario, slash, rest = text.partition("/")
-    in_scenario = bool(slash) and scenario in scenarios
+    in_scenario = bool(slash) and (scenario in scenarios or bool(_SCENARIOS_METRIC.fullmatch(text)))
     parts = _FIGURE.fullmatch(rest if in_scenario else text)
     if not parts:
         raise ValueError(

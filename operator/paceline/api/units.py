@@ -70,9 +70,11 @@ def _positive(seconds: float) -> float:
 
 def _number_or(text: str, *examples: str) -> dict[str, object]:
     pattern = f"^(?:{text}|{_NUMBER})$"
-    forms = {"type": ["number", "string"], "minimum": 0, "pattern": pattern, "examples": list(examples)}
-    return {"x-editor": forms}
+    return {"type": ["number", "string"], "minimum": 0, "pattern": pattern, "examples": list(examples)}
 
+
+DURATION_FORMS = _number_or(_DURATION, "30s", "5m")
+"""The ways to write a duration, as a schema for editors."""
 
 # These patterns are for RE2, where \d matches only ASCII digits. The API server shows them to users, so they
 # are short rather than exact.
@@ -85,9 +87,7 @@ Duration = Annotated[
     float,
     BeforeValidator(parse_duration),
     WithJsonSchema(
-        {"x-kubernetes-preserve-unknown-fields": True}
-        | _number_or(_DURATION, "30s", "5m")
-        | _DURATION_PRECHECK
+        {"x-kubernetes-preserve-unknown-fields": True, "x-editor": DURATION_FORMS} | _DURATION_PRECHECK
     ),
 ]
 PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
@@ -95,6 +95,6 @@ Size = Annotated[
     int,
     BeforeValidator(parse_size),
     WithJsonSchema(
-        {"x-kubernetes-int-or-string": True} | _number_or(_SIZE, "500Mi", "10Gi") | _SIZE_PRECHECK
+        {"x-kubernetes-int-or-string": True, "x-editor": _number_or(_SIZE, "500Mi", "10Gi")} | _SIZE_PRECHECK
     ),
 ]

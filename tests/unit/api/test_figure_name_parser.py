@@ -24,14 +24,15 @@ ANY_METRIC = st.sampled_from([*METRICS, "p0", "p99.9", "last", "rows_read", "cac
         ("orders/read.p99", [], FigureName("p99", "orders/read")),
         ("orders/read.p99", ["orders"], FigureName("p99", "read", "orders")),
         ("orders/p99", ["orders"], FigureName("p99", None, "orders")),
+        ("orders/p99.9", [], FigureName("p99.9", None, "orders")),
         ("orders.p99", ["orders.p99"], FigureName("p99", "orders")),
     ],
 )
-def test_only_a_known_scenario_is_split_off(text, scenarios, parts):
+def test_a_scenario_is_split_off_if_it_is_known_or_no_operation_can_be_meant(text, scenarios, parts):
     assert parse_figure_name(text, scenarios) == parts
 
 
-@pytest.mark.parametrize("text", ["", "read.", "read.99", "orders/p99", "p99 ", "p99 < 1", "p٩٩"])
+@pytest.mark.parametrize("text", ["", "read.", "read.99", "a/b/p99", "/p99", "p99 ", "p99 < 1", "p٩٩"])
 def test_what_is_no_name_is_refused_with_an_example(text):
     with pytest.raises(ValueError, match=r"is not a figure's name: .* read\.errorRate"):
         parse_figure_name(text)

@@ -61,6 +61,17 @@ def deep(levels):
 CASES = {
     "ROUNDS": ("rounds | 200", lambda n: benchmark(*(round_(f"r{at}") for at in range(n)))),
     "WORKERS": ("in a round | 5,000", lambda n: benchmark(round_(requiredWorkers=n))),
+    "SCENARIOS": (
+        "in a round | 16",
+        lambda n: benchmark(
+            {"label": "a", "txDuration": 1, "scenarios": named(n, workload=round_()["workload"])}
+        ),
+    ),
+    "USERS": ("a round or a scenario | 1,000,000", lambda n: benchmark(round_(users=n))),
+    "ABORT_CONDITIONS": (
+        "`abortOn` | 10",
+        lambda n: benchmark(round_(abortOn=[f"p{at} > 1" for at in range(n)])),
+    ),
     "SYSTEMS": (
         "systems, caches, a DataCache's inputs | 16",
         lambda n: benchmark(round_(), systems=named(n, **SYSTEM)),

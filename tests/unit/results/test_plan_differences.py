@@ -29,7 +29,8 @@ SPEC = benchmark(
 LATER_RELEASE = """
 from pydantic.fields import FieldInfo
 from paceline.api.spec.benchmark import BenchmarkSpec
-from paceline.api.spec.round import Round, Workload
+from paceline.api.spec.load import Workload
+from paceline.api.spec.round import Round
 from paceline.cli import main
 
 for model in (Workload, Round, BenchmarkSpec):

@@ -12,7 +12,7 @@ from paceline_sdk.operation import Operation
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.tasks.control import Control
-from paceline_sdk.user_code.calls import NOT_RETURNED, TIMED_OUT, Call, open_calls, users_code
+from paceline_sdk.user_code.calls import NOT_RETURNED, TIMED_OUT, Call, call_of, open_calls, users_code
 from paceline_sdk.user_code.tracebacks import blame, blamed, user_stack
 from paceline_sdk.workload import Workload
 
@@ -100,6 +100,7 @@ class _Slots:
         self._slice_ending = self._has_timed_out = False
         self._wake_supervisor = asyncio.Event()
         self._next_sweep: int | None = None
+        pacer.source.is_async, pacer.source.sleep = True, asyncio.sleep
         control.check, control.oldest_operation = self._check_loop, self._oldest_operation
 
     def barrier(self) -> int | None:
@@ -243,7 +244,7 @@ class _Slots:
     def _call(self, slot: _Slot, operation: Operation) -> Call:
         coroutine = slot.task.get_coro()
         thread = self._thread if getattr(coroutine, "cr_running", False) else None
-        return Call(f"submit of {self._name}", operation._started, thread, coroutine)
+        return call_of(f"submit of {self._name}", operation, thread, coroutine)
 
     def _running_controller(self) -> Call | None:
         """During the round, the only tracked call on this thread is a rate controller's."""
@@ -259,7 +260,8 @@ class _Slots:
         if (expected := self._next_sweep) is not None and self._pacer.clock() - expected > _BLOCKED:
             blocker = self._running_controller() or self._running_operation()
             return blocker or Call(f"a task of {self._name}", expected, self._thread)
-        busy = [(operation, slot) for slot in self._slots.copy() if (operation := slot.operation)]
+        in_flight = ((operation, slot) for slot in self._slots.copy() if (operation := slot.operation))
+        busy = (pair for pair in in_flight if not ((thought := pair[0]._thought) and thought.is_running))
         operation, slot = min(busy, key=lambda pair: pair[0]._started, default=(None, None))
         return self._call(slot, operation) if slot and operation else None
 

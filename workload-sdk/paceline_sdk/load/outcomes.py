@@ -24,16 +24,17 @@ class OutcomeRecorder:
         self,
         share: WorkerShare,
         warmed_up: Callable[[int], None],
-        release: Callable[[int, bool], None] | None,
+        release: Callable[[Operation, int, bool], None] | None,
     ) -> None:
-        """`warmed_up` is called for the first operation after the warm-up. In a paced round, `release` is
-        called for every operation."""
+        """`warmed_up` is called for the first operation after the warm-up. In a round with a schedule,
+        `release` is called for every operation."""
         self.succeeded = self.failed = 0
         """These counts include the warm-up, unlike `first_start` and `last_end`."""
         self.first_start = NEVER
         self.on_error: Callable[[BaseException], None] = self._show_once
-        self._recorder = Recorder(share.duration or 0)
+        self._recorder = Recorder(share.delay + (share.duration or 0))
         self._warmed_up, self._release = warmed_up, release
+        self._has_service_time = release is not None and share.users is None
         self._timeout, self._warm_count = share.timeout, share.warm_count
         self._series, self._recent = self._recorder.series, Recent(self._recorder)
         self._timeouts = Timeouts()
@@ -78,17 +79,18 @@ class OutcomeRecorder:
             series = self._recorder.series_for(operation.name)
         if now >= series.interval_end:
             self._recorder.move_on(series, now, self._zero)
-        failure, due, waited_until = operation._failure, operation._due, now
+        ended = now if operation._thought is None else operation._without_thinking(now)
+        failure, due, waited_until = operation._failure, operation._due, ended
         if error is not None:
             failure = failure or (type(error).__name__, describe(error))
             self.on_error(error)
         elif failure is not None and failure[0] not in self._shown:
             self._show_failure(*failure)
-        if now - started > self._timeout:
+        if ended - started > self._timeout:
             failure = ("Timeout", f"it took longer than the operationTimeout of {self._timeout / 1e9:g} s")
             waited_until = started + self._timeout
         if (release := self._release) is not None:
-            release(now, failure is None)
+            release(operation, now, failure is None)
         timed_out = False
         if failure is None:
             self.succeeded += 1
@@ -107,7 +109,7 @@ class OutcomeRecorder:
             and not (timed_out and now > self._warm_until)
         ):
             if failure is None:
-                series.interval.latency.record(now - due)
+                series.interval.latency.record(ended - due)
             return
         if started < self.first_start:
             if self.first_start == NEVER:
@@ -117,12 +119,12 @@ class OutcomeRecorder:
             series.end = now
         if failure is None:
             batch = series.batch
-            batch.append(now - due)
+            batch.append(ended - due)
             if len(batch) >= BATCH:
                 series.flush()
-            if release is not None:
-                series.service_time.record(now - started)
-            else:
+            if self._has_service_time:
+                series.service_time.record(ended - started)
+            elif release is None:
                 self._expect_more_like(operation, series)
         else:
             series.failure_times.record(waited_until - due, timed_out)

@@ -5,6 +5,7 @@ from paceline_sdk.load.outcomes import OutcomeRecorder
 from paceline_sdk.load.recorder import timings_json
 from paceline_sdk.load.round_schedule import JITTER, NEVER, RoundSchedule
 from paceline_sdk.load.usage import UsageMeter
+from paceline_sdk.load.user_schedule import UserSchedule
 from paceline_sdk.load.worker_share import WorkerShare
 from paceline_sdk.operation import Operation, Source
 from paceline_sdk.shared.errors import TaskError
@@ -14,6 +15,7 @@ from paceline_sdk.shared.values import Json
 _DRAIN = 1_000_000_000
 _LEAST_TIMEOUT = 60_000_000_000
 _new = object.__new__
+_Schedule = RoundSchedule | UserSchedule
 
 
 class Pacer:
@@ -43,8 +45,11 @@ class Pacer:
         timer for each."""
         self.hang_limit = max(_LEAST_TIMEOUT, share.timeout)
         """How long the executor waits for a workload in places where `operationTimeout` does not apply."""
-        self._source, self._meter = source, meter
-        self._round_schedule = RoundSchedule(share) if self.paced and share.slots else None
+        self.source, self._meter = source, meter
+        self._round_schedule: _Schedule | None = None
+        if self.paced and share.slots:
+            users = share.users
+            self._round_schedule = UserSchedule(share, users, source) if users else RoundSchedule(share)
         self._next, self._step, self._count = share.indexes.start, share.indexes.step, share.indexes.stop
         self._zero = self._origin = self._deadline = self._halted = self._abandon_at = self._metered_from = (
             NEVER
@@ -61,14 +66,15 @@ class Pacer:
         )
 
     def begin(self, start: int) -> None:
-        """Start the round's clock at the barrier's instant, or now if that instant has passed."""
+        """Start the round's clock at the barrier's instant plus its delay, or now if that has passed."""
         share = self.share
         if self._meter:
             self._meter.start()
         self._zero, self._resent = start, resends.total()
-        self.due = self._origin = self._metered_from = max(start, self.clock())
+        self.due = self._origin = self._metered_from = max(start + share.delay, self.clock())
         if share.duration is not None and share.slots:
             self._deadline = self._origin + share.duration
+        if share.slots and (share.duration is not None or share.warm_time):
             self._warm_until = self._origin + share.warm_time
         self.outcomes.begin(start, self._warm_until)
         if round_schedule := self._round_schedule:
@@ -81,14 +87,15 @@ class Pacer:
     def end(self) -> None:
         """Note that the last operation is over. What follows, such as cleanup, is not measured."""
         if self._ended is None:
-            self._ended = max(self.clock(), self._origin)
+            self._ended = max(self.clock(), self._zero)
             self._resent = resends.total() - self._resent
             if self._meter:
-                self._usage = {"seconds": (self._ended - self._metered_from) / 1e9, **self._meter.used()}
+                seconds = max(self._ended - self._metered_from, 0) / 1e9
+                self._usage = {"seconds": seconds, **self._meter.used()}
 
     @property
     def started(self) -> bool:
-        return self.clock() >= self._origin
+        return self.clock() >= self._zero
 
     def halt(self) -> None:
         """Start no more operations. Any thread may call this."""
@@ -102,9 +109,11 @@ class Pacer:
         self.halt()
 
     def is_over(self, now: int, *, in_flight: bool) -> bool:
-        if now < self._origin:
+        if now < self._zero:
             # Even a worker with nothing to send cleans up and reports only after the start.
             return False
+        if (cutoff := self.share.cutoff) and now >= self._zero + cutoff and not self.closed:
+            self.halt()
         if now >= self._deadline + (JITTER if self.paced else 0):
             self.closed = True
         if in_flight and now < self._abandon_at:
@@ -156,12 +165,12 @@ class Pacer:
         operation.name = DEFAULT_NAME
         operation._due = due
         operation._started = now
-        operation._source = self._source
-        operation._failure = operation._steps = operation._random = None
+        operation._source = self.source
+        operation._failure = operation._steps = operation._random = operation._thought = None
         return operation
 
     def has_expired(self, operation: Operation, now: int) -> bool:
-        return now - operation._started > self.share.timeout
+        return operation._without_thinking(now) - operation._started > self.share.timeout
 
     def progress(self) -> Json:
         """The figures for a progress report. One thread other than the executor's may call this."""
@@ -175,7 +184,7 @@ class Pacer:
         late = self._origin - self._zero if self._late is None else self._late
         return {
             "version": 1,
-            "late": max(late, 0) / 1e9,
+            "late": max(late - self.share.delay, 0) / 1e9,
             "ended": ((self._ended or self._zero) - self._zero) / 1e9,
             "stall": self.stall / 1e9,
             "usage": self._usage,
@@ -185,26 +194,26 @@ class Pacer:
             **self.outcomes.as_json(self.share.timeline_bytes),
         }
 
-    def _follow(self, round_schedule: RoundSchedule) -> None:
+    def _follow(self, round_schedule: _Schedule) -> None:
         self.due, self.is_full = round_schedule.due, round_schedule.is_full
         if round_schedule.ended:
             self.closed = True
 
-    def _release(self, now: int, succeeded: bool) -> None:
+    def _release(self, operation: Operation, now: int, succeeded: bool) -> None:
         if not self.closed and (round_schedule := self._round_schedule) is not None:
             try:
-                round_schedule.release(now, succeeded)
+                round_schedule.release(operation, now, succeeded)
             except TaskError as error:
                 self._lose_schedule(round_schedule, error)
             self._follow(round_schedule)
 
-    def _lose_schedule(self, round_schedule: RoundSchedule, error: TaskError) -> None:
+    def _lose_schedule(self, round_schedule: _Schedule, error: TaskError) -> None:
         """Abort because a user's rate controller failed. The rate that it would have asked for is unknown."""
         round_schedule.has_target = False
         self.abort(error)
 
     def _warmed_up(self, now: int) -> None:
-        if self.share.warm_count or self.share.warm_time:
+        if self.share.warm_count or self.share.warm_time or self.share.delay:
             self._resent = resends.total()
             if self._meter:
                 self._meter.start()
@@ -246,7 +255,7 @@ class Pacer:
     def _scheduled(self) -> Json:
         """What the schedule asked of this worker from the end of the warm-up until the end, or until a
         halt."""
-        if self._round_schedule is None or not self._round_schedule.has_target:
+        if not isinstance(self._round_schedule, RoundSchedule) or not self._round_schedule.has_target:
             return {"scheduled": None}
         until = min(self._halted, self._deadline, self._ended or NEVER)
         operations, begin, end = self._round_schedule.asked(until)

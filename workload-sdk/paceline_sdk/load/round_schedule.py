@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from paceline_sdk.load.worker_share import StageShare, WorkerShare
+from paceline_sdk.operation import Operation
 from paceline_sdk.shared.histogram import Histogram
 from paceline_sdk.user_code import loading
 
@@ -80,7 +81,7 @@ class RoundSchedule:
         self._settle(now)
         return index, planned
 
-    def release(self, now: int, succeeded: bool) -> None:
+    def release(self, operation: Operation, now: int, succeeded: bool) -> None:
         """Note that an operation has finished."""
         stage_share = self._current
         self._in_flight = stage_share.progress.in_flight = self._in_flight - 1

@@ -1,20 +1,19 @@
 """Runs a plain workload. Each slot is a thread with its own instance, taking one operation after another."""
 
-import contextlib
 import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from types import CoroutineType
 
 from paceline_sdk.load.pacer import Pacer
+from paceline_sdk.load.timer_slack import sleep_precisely
 from paceline_sdk.load.worker_share import MOST_THREADS
 from paceline_sdk.operation import Operation
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.tasks.control import Control
-from paceline_sdk.user_code.calls import NOT_RETURNED, TIMED_OUT, Call, calling, users_code
+from paceline_sdk.user_code.calls import NOT_RETURNED, TIMED_OUT, Call, call_of, calling, users_code
 from paceline_sdk.user_code.tracebacks import blame, describe, user_stack
 from paceline_sdk.workload import Workload
 
@@ -35,12 +34,6 @@ def run(make: Callable[[], Workload], name: str, pacer: Pacer, control: Control)
         slots.close()
     if pacer.failure:
         raise pacer.failure
-
-
-def _sleep_precisely() -> None:
-    """By default Linux lets a thread oversleep by 50 µs, which would add to every paced latency."""
-    with contextlib.suppress(OSError):
-        Path(f"/proc/{threading.get_native_id()}/timerslack_ns").write_bytes(b"1000")
 
 
 class _Slot:
@@ -75,7 +68,7 @@ class _Slots:
         self._ended = threading.Event()
         self._wake_supervisor = threading.Event()
         self._timed_out: Call | None = None
-        control.oldest_operation = self._oldest_operation
+        control.oldest_operation, pacer.source.sleep = self._oldest_operation, self._think
 
     def initialize(self) -> bool:
         for _ in range(max(self._pacer.share.slots, 1)):
@@ -134,11 +127,15 @@ class _Slots:
             thread.join(max(deadline - time.monotonic(), 0))
 
     def _call(self, slot: _Slot, operation: Operation) -> Call:
-        return Call(f"submit of {self._name}", operation._started, slot.thread.ident)
+        return call_of(f"submit of {self._name}", operation, slot.thread.ident)
 
     def _oldest_operation(self) -> Call | None:
         calls = (self._call(slot, operation) for slot in self._slots if (operation := slot.operation))
-        return min(calls, key=lambda call: call.since or 0, default=None)
+        return min(calls, key=lambda call: -call.seconds, default=None)
+
+    def _think(self, seconds: float) -> None:
+        if self._ended.wait(seconds):
+            raise InterruptedError("the round was stopped while this operation was thinking")
 
     def _wait(self, seconds: float) -> None:
         self._wake_supervisor.wait(seconds)
@@ -201,7 +198,7 @@ class _Slots:
                 workload = self._make()
                 self._refuse_coroutine("initialize", workload.initialize())
             if self._pacer.paced:
-                _sleep_precisely()
+                sleep_precisely()
             slot.workload = workload
             self._wake_supervisor.set()
             while self._free_permits.acquire() and not self._pacer.closed:

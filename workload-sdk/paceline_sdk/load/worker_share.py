@@ -39,6 +39,16 @@ class StageShare(NamedTuple):
     progress: Progress
 
 
+class UserShare(NamedTuple):
+    """A worker's share of a round's virtual users. Times are nanoseconds."""
+
+    indexes: range
+    total: int
+    ramp_up: int
+    think_time: tuple[int, int]
+    """The shortest and the longest pause between two operations of a user."""
+
+
 class WorkerShare(NamedTuple):
     """A worker's share of a whole round. Times are nanoseconds from the start."""
 
@@ -54,11 +64,23 @@ class WorkerShare(NamedTuple):
     timeout: int
     recordings: list["Recording"]
     timeline_bytes: int
+    users: UserShare | None = None
+    delay: int = 0
+    """How long after the barrier this worker's scenario starts. The times above count from then."""
+    cutoff: int | None = None
+    """How long after the barrier a scenario with `txNumber` must end, even if it has operations left."""
 
     @property
     def is_plain_load(self) -> bool:
         """Whether slots can simply take one operation after another, with no schedule to follow."""
-        return len(self.stage_shares) == 1 and self.stage_shares[0].schedule is None and not self.recordings
+        if self.users or self.recordings:
+            return False
+        return len(self.stage_shares) == 1 and self.stage_shares[0].schedule is None
+
+
+def round_workers(round_: Mapping[str, Any], workers: int) -> int:
+    """How many workers share the limits of a round's result: those of all its scenarios."""
+    return int(round_["scenario"]["roundWorkers"]) if round_.get("scenario") else workers
 
 
 def share_of(
@@ -75,7 +97,7 @@ def share_of(
     divider = _Divider(round_, worker, workers, threads, seed, caches or {})
     control = round_.get("rateControl") or {
         "type": "fixed-load",
-        "opts": {"transactionLoad": workers, "startTps": 1e9},
+        "opts": {"transactionLoad": round_.get("users") or workers, "startTps": 1e9},
     }
     stages = stages_of(control, range(duration or round_["txNumber"]), divider.record)
     stage_shares = [divider.share_of_stage(stage, number) for number, stage in enumerate(stages)]
@@ -83,16 +105,35 @@ def share_of(
         round_.get("txNumber") or _ENDLESS,
         max(stage_share.positions.step for stage_share in stage_shares),
     )
+    users, scenario = _users_of(round_, worker, workers), round_.get("scenario") or {}
     return WorkerShare(
         stage_shares=stage_shares,
         indexes=range(worker if worker < stride else count, count, stride),
-        slots=max(stage_share.slots for stage_share in stage_shares),
+        slots=len(users.indexes) if users else max(stage_share.slots for stage_share in stage_shares),
         duration=duration,
         warm_count=0 if duration else int(trim),
-        warm_time=round(trim * 1e9) if duration else 0,
+        warm_time=round((trim if duration else scenario.get("warmUp", 0)) * 1e9),
         timeout=round(round_.get("operationTimeout", DEFAULT_TIMEOUT) * 1e9),
         recordings=divider.recordings,
-        timeline_bytes=min(limits.TIMELINE_BYTES, limits.ROUND_TIMELINE_BYTES // workers),
+        timeline_bytes=min(
+            limits.TIMELINE_BYTES, limits.ROUND_TIMELINE_BYTES // round_workers(round_, workers)
+        ),
+        users=users,
+        delay=round(scenario.get("startAfter", 0) * 1e9),
+        cutoff=round(scenario["endBy"] * 1e9) if scenario.get("endBy") else None,
+    )
+
+
+def _users_of(round_: Mapping[str, Any], worker: int, workers: int) -> UserShare | None:
+    if not (total := round_.get("users")):
+        return None
+    think_time = round_.get("thinkTime") or {"min": 0, "max": 0}
+    return UserShare(
+        # With fewer operations than users, only the first users make one.
+        indexes=range(worker, min(total, round_.get("txNumber") or total), workers),
+        total=total,
+        ramp_up=round(round_.get("rampUp", 0) * 1e9),
+        think_time=(round(think_time["min"] * 1e9), round(think_time["max"] * 1e9)),
     )
 
 

@@ -63,7 +63,7 @@ class Control:
 
     def show_once(self, call: Call | None, what_happened: str) -> None:
         """Log a call's stack, unless a call of the same method has already been logged."""
-        if call is not None and call.where not in self._shown:
+        if call is not None and call.since is not None and call.where not in self._shown:
             self._shown.add(call.where)
             stack = call.stack()
             self.log(f"{call.where} {what_happened}" + (f". It was at:\n{stack}" if stack else ".\n"))

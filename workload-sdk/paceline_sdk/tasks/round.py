@@ -9,7 +9,7 @@ from random import Random
 from paceline_sdk.context import Published, WorkloadContext
 from paceline_sdk.load.pacer import Pacer
 from paceline_sdk.load.usage import UsageMeter
-from paceline_sdk.load.worker_share import share_of
+from paceline_sdk.load.worker_share import round_workers, share_of
 from paceline_sdk.operation import Source
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.values import Json
@@ -35,6 +35,8 @@ def run_round(
     workload = loading.load_workload(round_["module"])
     on_threads = not loading.is_async(workload)
     stream = f"{json.dumps(parameters.get('seed', seed), sort_keys=True)}/{round_['index']}"
+    if scenario := round_.get("scenario"):
+        stream += f"/{scenario['name']}"
     share = share_of(
         round_, worker, workers, threads=on_threads, seed=stream, caches=assignment.get("caches")
     )
@@ -52,7 +54,7 @@ def run_round(
         with reading:
             if (measured := pacer.measurement()) is None:
                 return None
-            room = limits.TRACE_BYTES // workers // max(len(share.recordings), 1)
+            room = limits.TRACE_BYTES // round_workers(round_, workers) // max(len(share.recordings), 1)
             traces = [recording.as_json(room) for recording in share.recordings]
         return {**measured, "startAt": control.start_at, "outputs": published.as_json(), "traces": traces}
 

@@ -30,6 +30,9 @@ def run_workload(
     tx_duration: float | None = None,
     workers: int = 1,
     rate_control: Mapping[str, Any] | None = None,
+    users: int | None = None,
+    ramp_up: float = 0,
+    think_time: float | tuple[float, float] = 0,
     trim: float = 0,
     operation_timeout: float = 60,
     max_in_flight: int | None = None,
@@ -42,15 +45,22 @@ def run_workload(
 ) -> WorkloadResult:
     """Prepare the worker parameters, run one round, and return its figures.
 
-    The options mirror a round's fields, with times in seconds. By default each worker makes one operation.
+    The options mirror a round's fields, with times in seconds. A `think_time` may be a pair of the shortest
+    and the longest. By default each worker, or each user, makes one operation.
 
     An exception from the workload is raised to the caller unchanged. With `raise_errors=False`, an exception
     from `submit` counts as a failed operation instead, as in a real round.
     """
     if tx_number is not None and tx_duration is not None:
         raise ValueError("set either tx_number or tx_duration")
+    if users and (rate_control or max_in_flight):
+        raise ValueError("users excludes rate_control and max_in_flight")
+    if (ramp_up or think_time) and not users:
+        raise ValueError("ramp_up and think_time need users")
+    shortest, longest = think_time if isinstance(think_time, tuple) else (think_time, think_time)
     _require_positive(
         workers=workers,
+        users=users,
         tx_number=tx_number,
         tx_duration=tx_duration,
         operation_timeout=operation_timeout,
@@ -61,8 +71,11 @@ def run_workload(
         "label": "test",
         "module": workload,
         "arguments": dict(arguments or {}),
-        **({"txDuration": tx_duration} if tx_duration else {"txNumber": tx_number or workers}),
+        **({"txDuration": tx_duration} if tx_duration else {"txNumber": tx_number or users or workers}),
         "rateControl": rate_control,
+        "users": users,
+        "rampUp": ramp_up,
+        "thinkTime": {"min": shortest, "max": longest},
         "trim": trim,
         "operationTimeout": operation_timeout,
         "maxInFlight": max_in_flight,

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from paceline_sdk.operation import Operation
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.user_code.tracebacks import awaiting_stack, blamed, user_stack
 
@@ -22,7 +23,7 @@ class Call:
         """What was called, such as `initialize of shop:Orders`."""
         self.since = since
         """When the call began, in monotonic nanoseconds. None while it is a generator that is paused at a
-        yield."""
+        yield, or an operation that thinks."""
         self.thread = thread
         self._coroutine = coroutine
 
@@ -33,6 +34,16 @@ class Call:
     def stack(self) -> str:
         """The user's frames on the call's thread, or else those of its suspended coroutine."""
         return user_stack(self.thread or 0) or awaiting_stack(self._coroutine)
+
+
+def call_of(where: str, operation: Operation, thread: int | None, coroutine: object = None) -> Call:
+    """An operation in flight as a call. Think time does not make it slow."""
+    thought = operation._thought
+    if thought is None:
+        return Call(where, operation._started, thread, coroutine)
+    return Call(
+        where, None if thought.is_running else operation._started + thought.until(0), thread, coroutine
+    )
 
 
 _open: set[Call] = set()

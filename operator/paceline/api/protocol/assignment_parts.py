@@ -86,6 +86,30 @@ class RoundIdentity(Message):
     """The round's label."""
 
 
+class ThinkTime(Message):
+    """The bounds of a pause, which is drawn evenly between them."""
+
+    min: float
+    """The shortest, in seconds."""
+    max: float
+    """The longest, in seconds."""
+
+
+class ScenarioPart(Message):
+    """A worker's scenario. The assignment's index, total and round are the scenario's own."""
+
+    name: str
+    """The scenario's name, which is part of its random stream."""
+    round_workers: int
+    """How many workers the round has in all its scenarios. They share the limits on timelines and traces."""
+    start_after: float | None = None
+    """How many seconds after startAt to begin. Durations count from then, and instants still from startAt."""
+    end_by: float | None = None
+    """With txNumber, how many seconds after startAt to stop, even if operations are left."""
+    warm_up: float | None = None
+    """With txNumber, the seconds to leave out of the figures."""
+
+
 class WorkloadRound(RoundIdentity):
     """A round of a workload. Counts, rates and limits are totals, of which each worker takes its share."""
 
@@ -105,6 +129,15 @@ class WorkloadRound(RoundIdentity):
     """After how many seconds an operation counts as failed."""
     max_in_flight: int | None = None
     """The most operations under way at once."""
+    users: int | None = None
+    """How many virtual users there are, instead of a rateControl. Worker W of T runs the users W, W + T and
+    so on. User U of N makes the operations U, U + N and so on, one after another."""
+    ramp_up: float | None = None
+    """User U of N starts after rampUp * U / N seconds."""
+    think_time: ThinkTime | None = None
+    """The pause between two operations of one user."""
+    scenario: ScenarioPart | None = None
+    """Present in a round of scenarios."""
 
 
 class GeneratorContext(Message):

@@ -16,7 +16,7 @@ _SPECS: dict[str, type[BaseModel]] = {
 }
 _RENAMED = {"ge": "minimum", "le": "maximum"}
 _ALTERNATIVES = {
-    "Round": [["workload", "txNumber"], ["workload", "txDuration"], ["command"]],
+    "Round": [["workload", "txNumber"], ["workload", "txDuration"], ["scenarios"], ["command"]],
     "Generator": [["module"], ["command"]],
 }
 _MATRIX = r"\$\(matrix\.[-\w.]+\)"

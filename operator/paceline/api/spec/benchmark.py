@@ -22,6 +22,7 @@ from paceline.api.fields import (
 from paceline.api.references import check_references, references
 from paceline.api.spec.bundle import Bundle, Include
 from paceline.api.spec.datacache import CacheParameters, NonIdentifying
+from paceline.api.spec.loads import Load, loads_in
 from paceline.api.spec.monitors import ROUND_REFERENCES, Monitors
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.round import Round
@@ -216,11 +217,19 @@ class BenchmarkSpec(Model):
         return {
             "command": round_.command,
             "workload": round_.workload and {"arguments": round_.workload.arguments},
+            "scenarios": [
+                {"workload": {"arguments": each.workload.arguments}} for each in round_.scenarios or ()
+            ],
             "pod": {"env": self.pod_of(round_).dump().get("env")},
         }
 
     def workers_of(self, round_: Round) -> int:
+        if round_.scenarios:
+            return sum(scenario.required_workers for scenario in round_.scenarios)
         return round_.required_workers or (1 if round_.command else self.workers.number)
+
+    def loads_of(self, round_: Round) -> list[Load]:
+        return list(loads_in(round_, self.workers_of(round_)))
 
     def image_of(self, round_: Round) -> str | None:
         return round_.image or self.workers.image

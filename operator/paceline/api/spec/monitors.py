@@ -125,5 +125,7 @@ class Monitors(Model):
 
     def query_of(self, figure: FigureName) -> Query | None:
         """The query that a name of the form `NAME` or `NAME.STATISTIC` refers to, if there is one."""
+        if figure.scenario is not None:
+            return None
         name = figure.metric if figure.name is None else figure.name
         return next((query for query in self.queries if query.name == name), None)

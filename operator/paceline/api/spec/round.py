@@ -1,32 +1,48 @@
 """One round of a Benchmark."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from paceline.api import limits, prechecks
-from paceline.api.base import Flag, Integer, Json, Model
+from paceline.api.base import Flag, Json, Model
 from paceline.api.fields import (
     Command,
+    FieldPath,
     Image,
-    Module,
     Name,
     Requirements,
     WorkerCount,
-    json_of_at_most,
+    placed_under,
     refuse,
     require_unique,
 )
 from paceline.api.figure_names import FigureName
+from paceline.api.spec.command_metrics import Metric
 from paceline.api.spec.figure_checks import check_figure
+from paceline.api.spec.load import (
+    NEEDS_USERS_RULE,
+    PACING,
+    USERS_RULE,
+    InFlight,
+    OperationCount,
+    ThinkTime,
+    UserCount,
+    Workload,
+    check_pacing,
+    check_trim_unit,
+)
 from paceline.api.spec.monitors import Monitors
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.rates import RateControl
+from paceline.api.spec.scenario import Scenario, UncheckedThreshold, check_scenario
 from paceline.api.spec.thresholds import THRESHOLD_PRECHECK, Threshold, parse_threshold
-from paceline.api.units import Duration, PositiveDuration, unquoted
+from paceline.api.units import Duration, PositiveDuration
 
-_WORKLOAD_ONLY = ("txNumber", "txDuration", "rateControl", "trim", "operationTimeout", "maxInFlight")
+ABORT_AFTER = 5.0
+_WORKLOAD_ONLY = {*PACING, "requirements", "abortOn", "abortAfter"}
+_OWN_IN_SCENARIOS = {*PACING, "requiredWorkers"} - {"txDuration", "trim", "operationTimeout"}
 _NOT_FOR_COMMANDS = ("txDuration", "trim", "operationTimeout", "maxInFlight", "requirements")
 _PRECHECKS = prechecks.holds(
     (
@@ -41,76 +57,28 @@ _PRECHECKS = prechecks.holds(
         "!has(self.workload) || !has(self.metrics) || size(self.metrics) == 0",
         "metrics applies to a command, not to a workload",
     ),
+    (
+        "!has(self.scenarios) || self.scenarios.all(a, self.scenarios.exists_one(b, a.name == b.name))",
+        "two scenarios have the same name",
+    ),
+    USERS_RULE,
+    NEEDS_USERS_RULE,
 )
 
 
-def compile_regex(pattern: str) -> Any:
-    """Compile a metric's expression with RE2, which matches in linear time, so no pattern can stall the
-    operator."""
-    # Imported here, so that only command rounds pay for it.
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        compiled = re2.compile(f"(?m){pattern}", options)
-    except re2.error as error:
-        cause = error.args[0].decode() if isinstance(error.args[0], bytes) else error.args[0]
-        raise ValueError(f"is not an RE2 expression: {cause.replace('(?m)', '')}") from None
-    if compiled.groups != 1:
-        raise ValueError("needs exactly one group, around the number, as in 'tps = ([0-9.]+)'")
-    return compiled
-
-
-def _valid_regex(pattern: str) -> str:
-    compile_regex(pattern)
-    return pattern
-
-
-def _valid_threshold(text: str) -> str:
-    parse_threshold(text)
-    return text
-
-
-ThresholdText = Annotated[
-    str, Field(max_length=200, json_schema_extra=THRESHOLD_PRECHECK), AfterValidator(_valid_threshold)
-]
-
-
-class Workload(Model):
-    """The Python class that makes a round's operations, and its arguments."""
-
-    module: Module
-    """The workload's class, as package.module:Class. The module alone is enough if it has only one
-    Workload."""
-    arguments: Annotated[Json, json_of_at_most(limits.WORKER_PARAMETER_BYTES)] = {}
-    """Arguments that the workload reads as self.arguments. Values may hold references."""
-
-
-class Metric(Model):
-    """A number to read from a command's output."""
-
-    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=63)]
-    """The metric's name in thresholds and results."""
-    regex: Annotated[str, Field(max_length=1000), AfterValidator(_valid_regex)]
-    """An RE2 expression with one group around the number. If it matches several times, the last match is
-    used."""
-    unit: Annotated[str, Field(max_length=20)] | None = None
-    """The unit that is shown beside the figure. With ns, us, ms or s, a threshold's value may be in any unit
-    of time."""
-    merge: Literal["sum", "min", "max", "mean"] | None = None
-    """How the workers' values are combined into one. Required if the round has more than one worker."""
-    better: Literal["higher", "lower"] | None = None
-    """Whether a higher or a lower value is better. Comparisons and rankings use this."""
+ThresholdText = Annotated[UncheckedThreshold, Field(json_schema_extra=THRESHOLD_PRECHECK)]
 
 
 class Round(Model):
-    """One measured phase of a Benchmark. It runs either a workload or a command."""
+    """One measured phase of a Benchmark. It runs a workload, several scenarios or a command."""
 
     model_config = ConfigDict(
         json_schema_extra={
             "x-kubernetes-validations": [
-                {"rule": "has(self.workload) != has(self.command)", "message": "set workload or command"},
+                {
+                    "rule": "[has(self.workload), has(self.command), has(self.scenarios)].exists_one(a, a)",
+                    "message": "set workload or command or scenarios, but only one of them",
+                },
                 {
                     "rule": "!has(self.command) || !(has(self.txNumber) || has(self.rateControl))",
                     "message": "txNumber and rateControl apply to a workload, not to a command",
@@ -125,22 +93,33 @@ class Round(Model):
     description: Annotated[str, Field(max_length=2000)] | None = None
     """A description of the round, which the report shows."""
     required_workers: WorkerCount | None = None
-    """How many workers run this round. By default workers.number, or 1 for a command."""
+    """How many workers run this round. By default workers.number, or 1 for a command. With scenarios it is
+    the sum of theirs."""
     workload: Workload | None = None
     """The Python class that makes the operations."""
-    tx_number: Annotated[Integer, Field(ge=1, le=2**53)] | None = None
+    scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=limits.SCENARIOS)] | None = None
+    """Workloads that run at the same time, each with its own workers, pacing, figures and thresholds."""
+    tx_number: OperationCount | None = None
     """How many operations the round makes, over all its workers. A workload needs this or txDuration."""
     tx_duration: PositiveDuration | None = None
-    """For how long the round starts new operations. A workload needs this or txNumber."""
+    """For how long the round starts new operations. A workload needs this or txNumber. Scenarios end by
+    then."""
     rate_control: RateControl | None = None
-    """When operations start, such as at a fixed rate. Without it, each worker makes one operation after
-    another."""
+    """When operations start, such as at a fixed rate. Without it or users, each worker makes one operation
+    after another."""
+    users: UserCount | None = None
+    """How many virtual users each make one operation after another. They are split among the workers. It
+    excludes rateControl."""
+    ramp_up: Duration | None = None
+    """The time over which the users start, evenly."""
+    think_time: ThinkTime | None = None
+    """A user's pause between two operations: a duration, or min and max. It is in no latency."""
     trim: Duration | None = None
     """The warm-up, which is left out of the figures. It is a number of operations with txNumber, and a time
     with txDuration."""
     operation_timeout: PositiveDuration | None = None
     """How long an operation may take before it counts as failed."""
-    max_in_flight: Annotated[Integer, Field(ge=1, le=1_000_000)] | None = None
+    max_in_flight: InFlight | None = None
     """The most operations that may be in progress at once, over all workers."""
     command: Command | None = None
     """A program and its arguments, to run instead of a workload. It is not run through a shell."""
@@ -148,7 +127,12 @@ class Round(Model):
     """Figures to read from the command's output."""
     thresholds: Annotated[list[ThresholdText], Field(max_length=limits.THRESHOLDS)] = []
     """Conditions that must hold for the run to pass, such as 'p99 < 20ms', 'login.p95 < 1s' for an operation
-    or a step, or 'cpu.max < 0.8' for a monitor."""
+    or a step, 'orders/p99 < 20ms' for a scenario, or 'cpu.max < 0.8' for a monitor."""
+    abort_on: Annotated[list[UncheckedThreshold], Field(max_length=limits.ABORT_CONDITIONS)] | None = None
+    """Conditions on the figures so far, written like thresholds, such as 'errorRate > 20%'. When one is true,
+    the load stops and the run fails."""
+    abort_after: Duration | None = None
+    """For how long a figure must have been measured before abortOn judges it. 5s by default."""
     timeout: PositiveDuration | None = None
     """How long the round may take once all its workers have started. By default txDuration plus 10m, or 24h
     without txDuration."""
@@ -166,39 +150,41 @@ class Round(Model):
 
     @model_validator(mode="after")
     def _has_one_kind_of_work(self) -> Self:
-        if (self.workload is None) == (self.command is None):
-            refuse("set either workload or command")
+        if [self.workload, self.command, self.scenarios].count(None) != 2:
+            refuse("set either workload or command or scenarios")
+        if self.abort_after is not None and self.abort_on is None:
+            refuse("needs abortOn", "abortAfter")
         if self.command:
-            for name in sorted({*_WORKLOAD_ONLY, "requirements"} & self.dump().keys()):
+            for name in sorted(_WORKLOAD_ONLY & self.dump().keys()):
                 refuse("applies to a workload, not to a command", name)
             require_unique((metric.name for metric in self.metrics), "metrics", "name")
         elif self.metrics:
             refuse("applies to a command, not to a workload", "metrics")
+        elif self.scenarios:
+            for name in sorted(_OWN_IN_SCENARIOS & self.dump().keys()):
+                refuse("belongs in each scenario, not in a round of scenarios", name)
+            require_unique((scenario.name for scenario in self.scenarios), "scenarios", "name")
+            if (workers := sum(each.required_workers for each in self.scenarios)) > limits.WORKERS:
+                refuse(f"these have {workers} workers in all, and the limit is {limits.WORKERS}", "scenarios")
         elif (self.tx_number is None) == (self.tx_duration is None):
             refuse("set either txNumber or txDuration")
         return self
 
     @model_validator(mode="after")
     def _leaves_something_to_measure(self) -> Self:
-        if self.trim and self.tx_number and not self.trim.is_integer():
-            refuse("with txNumber, trim is a whole number of operations", "trim")
-        if self.trim and self.trim >= (self.tx_number or self.tx_duration or 0):
-            refuse("leaves nothing of the round to measure", "trim")
-        try:
-            if self.rate_control:
-                self.rate_control.check_round(timed=self.tx_duration is not None)
-        except ValueError as error:
-            refuse(str(error), "rateControl")
-        if self.timeout and self.tx_duration and self.timeout <= self.tx_duration:
+        if self.workload:
+            check_pacing(self, self.tx_duration)
+        for position, scenario in enumerate(self.scenarios or ()):
+            with placed_under("scenarios", position):
+                scenario.check_in(self.tx_duration, self.trim)
+        if self.timeout and self.length and self.timeout <= self.length:
             refuse("must be longer than txDuration", "timeout")
         return self
 
     @model_validator(mode="before")
     @classmethod
     def _trims_in_its_own_unit(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("txNumber") and isinstance(unquoted(data.get("trim")), str):
-            refuse("with txNumber, trim is a number of operations, not a time", "trim")
-        return data
+        return check_trim_unit(data)
 
     def check_names(self, monitors: Monitors | None) -> None:
         """Check that each threshold names exactly one thing: a built-in metric, a command's metric or a
@@ -207,16 +193,27 @@ class Round(Model):
         for position, metric in enumerate(self.metrics):
             if metric.name in monitored:
                 refuse(f"{metric.name!r} is the name of a monitor too", "metrics", position, "name")
-        for position, threshold in enumerate(map(parse_threshold, self.thresholds)):
-            try:
-                self.check_figure(threshold.figure, monitors, threshold)
-            except ValueError as error:
-                refuse(str(error), "thresholds", position)
+        lists: dict[FieldPath, list[str]] = {
+            ("thresholds",): self.thresholds,
+            ("abortOn",): self.abort_on or [],
+        }
+        for position, scenario in enumerate(self.scenarios or ()):
+            lists["scenarios", position, "thresholds"] = scenario.round_thresholds
+        for place, texts in lists.items():
+            for position, text in enumerate(texts):
+                try:
+                    threshold = parse_threshold(text, self.scenario_names)
+                    self.check_figure(threshold.figure, monitors, threshold)
+                    if place == ("abortOn",) and monitors and monitors.query_of(threshold.figure):
+                        raise ValueError("a monitor is evaluated only after the round, so it cannot abort it")
+                except ValueError as error:
+                    refuse(str(error), *place, position)
 
     def check_figure(
         self, figure: FigureName, monitors: Monitors | None, threshold: Threshold | None = None
     ) -> None:
         """Raise a ValueError if this round cannot have the figure, or the threshold does not suit it."""
+        check_scenario(figure, self.scenario_names, monitors)
         units = {metric.name: metric.unit for metric in self.metrics} if self.command else None
         check_figure(figure, monitors, units, threshold)
 
@@ -230,9 +227,25 @@ class Round(Model):
 
     @property
     def time_limit(self) -> float:
-        return self.timeout or (self.tx_duration + 600 if self.tx_duration else 86400)
+        return self.timeout or (self.length + 600 if self.length else 86400)
+
+    @property
+    def length(self) -> float | None:
+        """For how long the round starts operations at most, or None if that depends on a txNumber."""
+        if self.tx_duration or not self.scenarios or any(each.tx_number for each in self.scenarios):
+            return self.tx_duration
+        return max((each.start_after or 0) + (each.tx_duration or 0) for each in self.scenarios)
+
+    @property
+    def scenario_names(self) -> list[str]:
+        return [scenario.name for scenario in self.scenarios or ()]
+
+    @property
+    def all_thresholds(self) -> list[str]:
+        """Its scenarios' thresholds, each with the scenario's name in front, and then its own."""
+        return [*(text for each in self.scenarios or () for text in each.round_thresholds), *self.thresholds]
 
     @property
     def pacing(self) -> Json:
         """The fields that tell the workers how to pace and end the round."""
-        return {name: value for name, value in self.dump().items() if name in _WORKLOAD_ONLY}
+        return {name: value for name, value in self.dump().items() if name in PACING}

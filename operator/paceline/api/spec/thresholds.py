@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -48,12 +49,12 @@ class Threshold:
         }[self.op]
 
 
-def parse_threshold(text: str) -> Threshold:
+def parse_threshold(text: str, scenarios: Collection[str] = ()) -> Threshold:
     """Read a threshold, or raise a ValueError that says how to write it."""
     if len(text) > _LONGEST:
         raise ValueError(f"a threshold has at most {_LONGEST} characters")
     parts = re.fullmatch(r"([^<>=]+?)(<=|>=|==|!=|<|>)([^<>=]+)", text)
-    figure = parts and _parse_figure(parts[1].strip())
+    figure = parts and _parse_figure(parts[1].strip(), scenarios)
     if not parts or not figure:
         raise ValueError(
             f"{text!r} is not a threshold: write a metric, one of < <= > >= == != and a value, "
@@ -65,6 +66,11 @@ def parse_threshold(text: str) -> Threshold:
     if not (figure.name and figure.metric in STATISTICS):
         check_value(threshold)
     return threshold
+
+
+def valid_threshold(text: str) -> str:
+    parse_threshold(text)
+    return text
 
 
 def check_value(threshold: Threshold) -> None:
@@ -79,10 +85,10 @@ def percentile_problem(figure: FigureName) -> str | None:
     return None
 
 
-def _parse_figure(text: str) -> FigureName | None:
+def _parse_figure(text: str, scenarios: Collection[str]) -> FigureName | None:
     """In a threshold, an empty name or one with a line break is taken for a typing mistake."""
     with suppress(ValueError):
-        figure = parse_figure_name(text)
+        figure = parse_figure_name(text, scenarios)
         if figure.name != "" and "\n" not in text:
             return figure
     return None

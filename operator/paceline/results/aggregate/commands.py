@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 
 from paceline.api.reasons import Reason
 from paceline.api.results.round import MetricInfo, RoundResult, RoundWarning
-from paceline.api.spec.round import Round, compile_regex
+from paceline.api.spec.command_metrics import compile_regex
+from paceline.api.spec.round import Round
 from paceline.results.evaluate.thresholds import judge_round
 
 # How much of the end of each command's output is searched.
