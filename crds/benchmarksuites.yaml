@@ -135,15 +135,65 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                           properties:
+                            scenarios:
+                              description: Workloads that run at the same time, each with its own workers, pacing,
+                                figures and thresholds.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              items:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                properties:
+                                  startAfter:
+                                    description: How long after the round's start this scenario starts.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  txDuration:
+                                    description: For how long the scenario starts new operations. By default, and
+                                      at most, until the round's txDuration is over.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  rateControl:
+                                    description: When operations start, such as at a fixed rate. Without it or users,
+                                      each worker makes one operation after another.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    properties:
+                                      type:
+                                        description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
+                                          maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or
+                                          package.module:Class for a controller of your own.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                        pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$|\$\(matrix\.
+                                  rampUp:
+                                    description: The time over which the users start, evenly.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  trim:
+                                    description: 'The warm-up, from the scenario''s own start: a number of operations
+                                      with txNumber, and otherwise a time. By default the round''s, which is a time.'
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  operationTimeout:
+                                    description: How long an operation may take before it counts as failed. By default
+                                      the round's.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                             txDuration:
                               description: For how long the round starts new operations. A workload needs this or
-                                txNumber.
+                                txNumber. Scenarios end by then.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                             rateControl:
-                              description: When operations start, such as at a fixed rate. Without it, each worker
-                                makes one operation after another.
+                              description: When operations start, such as at a fixed rate. Without it or users,
+                                each worker makes one operation after another.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               properties:
@@ -154,6 +204,11 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                   pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$|\$\(matrix\.
+                            rampUp:
+                              description: The time over which the users start, evenly.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                             trim:
                               description: The warm-up, which is left out of the figures. It is a number of operations
                                 with txNumber, and a time with txDuration.
@@ -167,13 +222,20 @@ spec:
                               pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                             thresholds:
                               description: Conditions that must hold for the run to pass, such as 'p99 < 20ms',
-                                'login.p95 < 1s' for an operation or a step, or 'cpu.max < 0.8' for a monitor.
+                                'login.p95 < 1s' for an operation or a step, 'orders/p99 < 20ms' for a scenario,
+                                or 'cpu.max < 0.8' for a monitor.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               items:
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                                 pattern: ^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$|\$\(matrix\.
+                            abortAfter:
+                              description: For how long a figure must have been measured before abortOn judges it.
+                                5s by default.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                             timeout:
                               description: How long the round may take once all its workers have started. By default
                                 txDuration plus 10m, or 24h without txDuration.

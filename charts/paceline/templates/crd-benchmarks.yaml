@@ -729,13 +729,13 @@ spec:
                 minItems: 1
                 type: array
                 items:
-                  description: One measured phase of a Benchmark. It runs either a workload or a command.
+                  description: One measured phase of a Benchmark. It runs a workload, several scenarios or a command.
                   required:
                   - label
                   type: object
                   x-kubernetes-validations:
-                  - message: set workload or command
-                    rule: has(self.workload) != has(self.command)
+                  - message: set workload or command or scenarios, but only one of them
+                    rule: '[has(self.workload), has(self.command), has(self.scenarios)].exists_one(a, a)'
                   - message: txNumber and rateControl apply to a workload, not to a command
                     rule: '!has(self.command) || !(has(self.txNumber) || has(self.rateControl))'
                   - message: set either txNumber or txDuration
@@ -746,6 +746,13 @@ spec:
                       in dyn(self) || ''maxInFlight'' in dyn(self) || ''requirements'' in dyn(self))'
                   - message: metrics applies to a command, not to a workload
                     rule: '!has(self.workload) || !has(self.metrics) || size(self.metrics) == 0'
+                  - message: two scenarios have the same name
+                    rule: '!has(self.scenarios) || self.scenarios.all(a, self.scenarios.exists_one(b, a.name ==
+                      b.name))'
+                  - message: users excludes rateControl and maxInFlight
+                    rule: '!has(self.users) || !(has(self.rateControl) || has(self.maxInFlight))'
+                  - message: rampUp and thinkTime need users
+                    rule: has(self.users) || !('rampUp' in dyn(self) || 'thinkTime' in dyn(self))
                   properties:
                     label:
                       description: The round's name, unique in the benchmark.
@@ -758,6 +765,7 @@ spec:
                       type: string
                     requiredWorkers:
                       description: How many workers run this round. By default workers.number, or 1 for a command.
+                        With scenarios it is the sum of theirs.
                       minimum: 1
                       maximum: 5000
                       type: integer
@@ -776,6 +784,124 @@ spec:
                           description: Arguments that the workload reads as self.arguments. Values may hold references.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                    scenarios:
+                      description: Workloads that run at the same time, each with its own workers, pacing, figures
+                        and thresholds.
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      items:
+                        description: A load that runs beside the round's other scenarios, on workers of its own.
+                        required:
+                        - name
+                        - workload
+                        type: object
+                        properties:
+                          name:
+                            description: The scenario's name, unique in the round. Its figures are named NAME/p99,
+                              NAME/errorRate and so on.
+                            maxLength: 40
+                            type: string
+                          workload:
+                            description: The Python class that makes the operations.
+                            required:
+                            - module
+                            type: object
+                            properties:
+                              module:
+                                description: The workload's class, as package.module:Class. The module alone is
+                                  enough if it has only one Workload.
+                                maxLength: 253
+                                type: string
+                              arguments:
+                                description: Arguments that the workload reads as self.arguments. Values may hold
+                                  references.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                          requiredWorkers:
+                            description: How many workers run this scenario. 1 by default.
+                            minimum: 1
+                            maximum: 5000
+                            type: integer
+                          startAfter:
+                            description: How long after the round's start this scenario starts.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          txNumber:
+                            description: How many operations the scenario makes. It still ends by the round's txDuration.
+                            minimum: 1
+                            maximum: 9007199254740992
+                            type: integer
+                          txDuration:
+                            description: For how long the scenario starts new operations. By default, and at most,
+                              until the round's txDuration is over.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          rateControl:
+                            description: When operations start, such as at a fixed rate. Without it or users, each
+                              worker makes one operation after another.
+                            required:
+                            - type
+                            type: object
+                            properties:
+                              type:
+                                description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
+                                  maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or package.module:Class
+                                  for a controller of your own.
+                                maxLength: 253
+                                type: string
+                                x-kubernetes-validations:
+                                - rule: self.matches(r'^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$')
+                                  message: use one of fixed-rate, fixed-load, fixed-feedback-rate, linear-rate,
+                                    poisson-rate, maximum-rate, composite-rate, zero-rate, record-rate, replay-rate,
+                                    or package.module:Class
+                              opts:
+                                description: The controller's options, such as `tps` or `transactionLoad`. They
+                                  are totals for the round.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                          users:
+                            description: How many virtual users each make one operation after another. It excludes
+                              rateControl.
+                            minimum: 1
+                            maximum: 1000000
+                            type: integer
+                          rampUp:
+                            description: The time over which the users start, evenly.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          thinkTime:
+                            description: 'A user''s pause between two operations: a duration, or min and max.'
+                            x-kubernetes-preserve-unknown-fields: true
+                          trim:
+                            description: 'The warm-up, from the scenario''s own start: a number of operations with
+                              txNumber, and otherwise a time. By default the round''s, which is a time.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          operationTimeout:
+                            description: How long an operation may take before it counts as failed. By default the
+                              round's.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          maxInFlight:
+                            description: The most operations that may be in progress at once, over the scenario's
+                              workers.
+                            minimum: 1
+                            maximum: 1000000
+                            type: integer
+                          thresholds:
+                            description: Conditions on this scenario's own figures, which must hold for the run
+                              to pass.
+                            maxItems: 20
+                            type: array
+                            items:
+                              maxLength: 200
+                              type: string
+                        x-kubernetes-validations:
+                        - message: users excludes rateControl and maxInFlight
+                          rule: '!has(self.users) || !(has(self.rateControl) || has(self.maxInFlight))'
+                        - message: rampUp and thinkTime need users
+                          rule: has(self.users) || !('rampUp' in dyn(self) || 'thinkTime' in dyn(self))
                     txNumber:
                       description: How many operations the round makes, over all its workers. A workload needs this
                         or txDuration.
@@ -784,11 +910,12 @@ spec:
                       type: integer
                     txDuration:
                       description: For how long the round starts new operations. A workload needs this or txNumber.
+                        Scenarios end by then.
                       x-kubernetes-preserve-unknown-fields: true
                       pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
                     rateControl:
-                      description: When operations start, such as at a fixed rate. Without it, each worker makes
-                        one operation after another.
+                      description: When operations start, such as at a fixed rate. Without it or users, each worker
+                        makes one operation after another.
                       required:
                       - type
                       type: object
@@ -808,6 +935,20 @@ spec:
                             for the round.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                    users:
+                      description: How many virtual users each make one operation after another. They are split
+                        among the workers. It excludes rateControl.
+                      minimum: 1
+                      maximum: 1000000
+                      type: integer
+                    rampUp:
+                      description: The time over which the users start, evenly.
+                      x-kubernetes-preserve-unknown-fields: true
+                      pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                    thinkTime:
+                      description: 'A user''s pause between two operations: a duration, or min and max. It is in
+                        no latency.'
+                      x-kubernetes-preserve-unknown-fields: true
                     trim:
                       description: The warm-up, which is left out of the figures. It is a number of operations with
                         txNumber, and a time with txDuration.
@@ -875,7 +1016,8 @@ spec:
                             type: string
                     thresholds:
                       description: Conditions that must hold for the run to pass, such as 'p99 < 20ms', 'login.p95
-                        < 1s' for an operation or a step, or 'cpu.max < 0.8' for a monitor.
+                        < 1s' for an operation or a step, 'orders/p99 < 20ms' for a scenario, or 'cpu.max < 0.8'
+                        for a monitor.
                       maxItems: 20
                       type: array
                       items:
@@ -885,6 +1027,19 @@ spec:
                         - rule: self.matches(r'^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$')
                           message: write a metric, one of < <= > >= == != and a value, as in p99 < 20ms, read.errorRate
                             < 0.1% or throughput >= 500
+                    abortOn:
+                      description: Conditions on the figures so far, written like thresholds, such as 'errorRate
+                        > 20%'. When one is true, the load stops and the run fails.
+                      maxItems: 10
+                      type: array
+                      items:
+                        maxLength: 200
+                        type: string
+                    abortAfter:
+                      description: For how long a figure must have been measured before abortOn judges it. 5s by
+                        default.
+                      x-kubernetes-preserve-unknown-fields: true
+                      pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
                     timeout:
                       description: How long the round may take once all its workers have started. By default txDuration
                         plus 10m, or 24h without txDuration.
