@@ -13,6 +13,7 @@ from paceline.api.results.records import RunResult
 from paceline.api.results.round import RoundResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports import leaderboard
+from paceline.reports.own_metrics import own_figures
 from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
 from paceline.reports.text import printable
 from paceline.results.compare.differences import completed
@@ -108,6 +109,7 @@ def _round(suite: Element, round_: RoundResult) -> None:
         "timedOut": round_.timed_out or None,
         "atLeast": " ".join(latency.at_least) if latency and latency.at_least else None,
         "resent": round_.resent or None,
+        **own_figures(round_.own_metrics),
     }
     _properties(
         suite, {"workers": round_.workers, **{name: resolve(round_, name).value for name in names}, **extras}

@@ -13,6 +13,7 @@ from paceline.api.reasons import Reason
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import OperationFigures, RoundResult
 from paceline.api.results.suite import SuiteResult
+from paceline.reports.own_metrics import own_figures
 from paceline.reports.text import one_line
 from paceline.results.evaluate.builtin_metrics import builtin_reading
 from paceline.results.evaluate.warnings import cache_warning_reason
@@ -116,6 +117,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         whole |= {"sendRate": round_.send_rate, "unsent": round_.unsent, "resent": round_.resent}
         whole |= _figures(round_)
     whole |= {f"metric.{name}": round_.metrics.get(name) for name in (*round_.metric_info, *round_.metrics)}
+    whole |= {f"metric.{name}": value for name, value in own_figures(round_.own_metrics).items()}
     whole |= {f"monitor.{monitor.name}": monitor.mean for monitor in round_.monitors}
     for system in round_.system_figures:
         whole[f"system.{system.name}.meanCores"] = system.mean_cores

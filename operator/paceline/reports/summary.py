@@ -10,6 +10,7 @@ from paceline.api.reasons import Reason
 from paceline.api.results.records import CacheResult, Origin, Result, RunResult
 from paceline.api.results.round import MonitorFigures, OperationFigures, RoundResult, StepFigures
 from paceline.api.results.suite import SuiteResult
+from paceline.reports.own_metrics import own_metric_summary
 from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
 from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.latencies import judged_latency
@@ -83,6 +84,9 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
         yield "plain", f"the command ran for {format_seconds(round_.duration)}"
     for name, value in round_.metrics.items():
         yield "plain", f"{name} = {resolve(round_, name).format(value)}"
+    for metric in round_.own_metrics:
+        tone: Tone = "warn" if metric.problem or not metric.figures else "plain"
+        yield tone, f"{metric.kind} {metric.name}: {own_metric_summary(metric)}"
     for system in round_.system_figures:
         cores, memory = format_cores(system.mean_cores), format_bytes(system.peak_memory)
         yield "plain", f"system {system.name} used {cores} cores on average, and at most {memory}"

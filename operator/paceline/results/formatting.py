@@ -35,7 +35,7 @@ def format_rate(rate: float) -> str:
 def format_value(value: float, unit: str | None) -> str:
     """Scale a value in a built-in unit (`s`, `ratio` or `1/s`). Any other unit just follows the number."""
     if unit == "s":
-        return format_seconds(value)
+        return format_seconds(value) if value >= 0 else f"-{format_seconds(-value)}"
     if unit == "ratio":
         return format_share(value)
     return f"{format_rate(value)}/s" if unit == "1/s" else f"{format_number(value)} {unit or ''}".rstrip()

@@ -78,8 +78,8 @@ class RankBy(Model):
     """The figure's name, as in a threshold, such as p99 or login.p95. By default throughput or, for a
     command, its first metric that has `better`."""
     better: Literal["higher", "lower"] | None = None
-    """Whether a higher or a lower value is better. Needed only for a monitor or a command's metric that does
-    not set `better` itself."""
+    """Whether a higher or a lower value is better. Needed only for a monitor, a command's metric or a
+    workload's own metric that does not set `better` itself."""
 
 
 class Search(Model):

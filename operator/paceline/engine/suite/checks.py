@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from paceline.api import limits
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
-from paceline.api.figure_names import parse_figure_name
+from paceline.api.figure_names import FigureName, parse_figure_name
 from paceline.api.results.round import MetricInfo, MonitorFigures, RoundResult
 from paceline.api.spec.benchmark import BenchmarkSpec
+from paceline.api.spec.figure_checks import may_be_own_metric
 from paceline.api.spec.suite import RankBy, SuiteSpec
 from paceline.api.spec.variants import TEMPLATE, Variant, expand, variants_of
 from paceline.api.status.suite import Measure
@@ -122,12 +123,19 @@ def _check_measure(suite: SuiteSpec, each: Expanded, first: Expanded) -> None:
         return
     round_ = each.spec.rounds[_ranked_round(suite, each.spec)]
     try:
-        round_.check_figure(parse_figure_name(measure.metric), each.spec.monitors)
+        name = parse_figure_name(measure.metric)
+        round_.check_figure(name, each.spec.monitors)
     except ValueError as error:
         raise Invalid(Problem(("spec", "rankBy", "metric"), str(error))) from None
-    if not _direction(suite, each.spec, measure.metric):
+    # A workload states its own metric's direction only when it runs.
+    may_be_own = not round_.command and not _is_monitor(each.spec, name) and may_be_own_metric(name)
+    if not may_be_own and not _direction(suite, each.spec, measure.metric):
         problem = f"is needed, since nothing says whether a higher {measure.metric} is good"
         raise Invalid(Problem(("spec", "rankBy", "better"), problem))
+
+
+def _is_monitor(spec: BenchmarkSpec, name: FigureName) -> bool:
+    return bool(spec.monitors and spec.monitors.query_of(name))
 
 
 def _ranked_round(suite: SuiteSpec, spec: BenchmarkSpec) -> int:

@@ -8,7 +8,7 @@ from paceline.api.results import records
 from paceline.api.results.records import RunResult
 from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.status.benchmark import BenchmarkStatus
-from paceline.api.status.suite import Step
+from paceline.api.status.suite import Measure, Step
 from paceline.engine.cache.recipes import Recipes, load_recipes
 from paceline.engine.core.naming import child_name
 from paceline.engine.core.reads import ReadRecord
@@ -16,7 +16,7 @@ from paceline.engine.core.state import Resource
 from paceline.engine.suite.run import SuiteRun
 from paceline.results.compare.ranking import TOO_HIGH
 from paceline.results.evaluate.failures import share_behind
-from paceline.results.evaluate.figures import resolve
+from paceline.results.evaluate.figures import Figure, resolve
 from paceline.results.evaluate.warnings import warning_reasons
 
 # In a search, these warnings mean that the load generator was the limit, whatever the thresholds say.
@@ -78,15 +78,33 @@ def _judge_figure(run: SuiteRun, step: Step, result: RunResult) -> None:
     measure, label = run.status.measure, run.spec.rank_by and run.spec.rank_by.round
     round_ = next((each for each in result.rounds if each.label == label), result.rounds[-1])
     figure = resolve(round_, measure.metric) if measure else None
-    if figure and figure.value is not None and not figure.incomplete:
+    cause = _why_unranked(run, measure, figure) if measure and figure else None
+    if figure and not cause:
         step.value, step.at_least = figure.value, figure.at_least or None
         step.failing = share_behind(round_, figure) > 0 or None
     step.warnings = warning_reasons(result)
     if result.reason != Reason.PASSED:
         run.close(step, "Missed", ReportedReason(result.reason), result.message)
-    elif figure and step.value is None:
-        cause = figure.why_missing or "some of its operations may be counted under another name"
+    elif figure and cause:
         message = f'round "{round_.label}" gave no {figure.name} to rank by: {cause}'
         run.close(step, "Failed", Reason.NO_FIGURE, message)
     else:
         run.close(step, "Passed")
+
+
+def _why_unranked(run: SuiteRun, measure: Measure, figure: Figure) -> str | None:
+    """Why the figure cannot rank a variant, if it cannot.
+
+    Only a result tells the unit and the direction of a workload's own metric, so the first step that has
+    a value sets them in the measure.
+    """
+    if figure.value is None or figure.incomplete:
+        return figure.why_missing or figure.why_incomplete
+    better = (run.spec.rank_by and run.spec.rank_by.better) or figure.better
+    if not better:
+        return "nothing says whether a higher value is good: set rankBy.better, or better in the workload"
+    if all(step.value is None for step in run.status.steps):
+        measure.unit, measure.better = figure.unit or None, better
+    elif (figure.unit or None, better) != (measure.unit, measure.better):
+        return "its unit or its better direction differs from an earlier step's"
+    return None

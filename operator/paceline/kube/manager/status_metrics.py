@@ -16,12 +16,14 @@ _MEANINGS = {
     "live_throughput": "Its successful operations per second, lately.",
     "live_latency_seconds": "Its latency, lately.",
     "live_progress_ratio": "How much of it is done.",
+    "live_own_metric": "A figure of one of its workload's own metrics, since the warm-up.",
     "round_operations": "Operations of an ended round of the latest run.",
     "round_throughput": "Its successful operations per second.",
     "round_latency_seconds": "Its latency.",
     "round_workers": "Its workers.",
     "round_missed_thresholds": "The thresholds that it missed.",
     "round_warnings": "Reasons not to trust its figures.",
+    "round_own_metric": "A figure of one of its workload's own metrics.",
     "cache_hits_total": "Requests that found their entry ready.",
     "cache_misses_total": "Requests that waited for a fill.",
     "cache_fills_total": "Fills that were started.",
@@ -74,6 +76,7 @@ def _live(progress: Json) -> Iterator[Reading]:
     yield "live_throughput", labels, progress.get("rate")
     for statistic in ("p50", "p99"):
         yield "live_latency_seconds", labels | {"statistic": statistic}, progress.get(statistic)
+    yield from _own_metrics("live_own_metric", labels, progress)
     if progress.get("total"):
         yield "live_progress_ratio", labels, progress.get("done", 0) / progress["total"]
 
@@ -90,6 +93,14 @@ def _ended(summary: Json) -> Iterator[Reading]:
     latency = summary.get("judgedLatency") or summary.get("latency") or {}
     for statistic in Latency.model_fields:
         yield "round_latency_seconds", labels | {"statistic": statistic}, latency.get(statistic)
+    yield from _own_metrics("round_own_metric", labels, summary)
+
+
+def _own_metrics(family: str, labels: dict[str, str], holder: Json) -> Iterator[Reading]:
+    for metric in holder.get("ownMetrics") or ():
+        named = labels | {"metric": metric["name"], "unit": metric.get("unit", "")}
+        for statistic, value in metric.get("figures", {}).items():
+            yield family, named | {"statistic": statistic}, value
 
 
 def _cache(status: Json) -> Iterator[Reading]:

@@ -9,6 +9,7 @@ from paceline.reports import side_by_side
 from paceline.reports.html import round_charts
 from paceline.reports.html.axes import time_axis
 from paceline.reports.html.charts import COLOURS, Bar, Chart, Series, bar_chart, line_chart, values_of
+from paceline.reports.html.own_metric_charts import compared_charts
 from paceline.reports.html.page import render_page
 from paceline.results.compare.comparison import ComparedRound, Comparison, rounds_labelled
 from paceline.results.evaluate.figures import resolve
@@ -61,6 +62,7 @@ def _charts(compared: ComparedRound, labels: list[str], rounds: list[RoundResult
         [(labels[at], each, _tone(at)) for at, each in enumerate(rounds)]
     ):
         yield chart
+    yield from compared_charts([(labels[at], each, _tone(at)) for at, each in enumerate(rounds) if each])
     for metric in compared.metrics:
         owner = next(each for each in rounds if each and resolve(each, metric.metric).exists)
         wanted = owner.command or (not timed and metric.metric == "throughput")

@@ -13,6 +13,7 @@ from paceline.api.results.records import CacheResult, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
 from paceline.reports import summary
 from paceline.reports.html import round_charts, usage_charts
+from paceline.reports.html.own_metric_charts import own_metric_panels
 from paceline.reports.html.page import render_page
 from paceline.reports.manifests import facts_of, part_of
 from paceline.reports.quantities import MISSING, format_bytes, format_span
@@ -72,6 +73,7 @@ def _round(round_: RoundResult, plan: Json) -> Json:
         "percentiles": round_charts.round_percentiles(round_),
         "brief": len(round_charts.spans(round_)) == 1,
         "timings": list(_timings(round_)),
+        "own_metrics": own_metric_panels(round_),
         "errors": [
             (
                 error,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from paceline.api.reasons import Reason
+from paceline.api.results.round import RoundSummary
 from paceline.api.results.suite import StepResult, SuiteResult, VariantResult
 from paceline.api.status.suite import Measure
 from paceline.reports.html.axes import Axis, compact, linear_axis, setting_axis, wide_axis
@@ -15,9 +16,12 @@ from paceline.reports.text import shortened
 from paceline.results.compare.leaderboards import show_value
 from paceline.results.evaluate.builtin_metrics import builtin_unit
 from paceline.results.evaluate.figures import resolve
+from paceline.results.evaluate.own_metrics import own_unit
 
 _MOST_LINES = 4 * COLOURS
 _NAME = 80
+_MOST_OWN_METRICS = 8
+_OWN_STATISTICS = {"counter": "rate", "gauge": "mean", "distribution": "p99"}
 
 Lines = dict[str, dict[float, list[StepResult]]]
 """For each line of a chart, by name, the steps at each x."""
@@ -109,7 +113,8 @@ class _Figure:
 
 
 def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> Iterator[_Figure]:
-    """The figures to chart: the one that ranks the variants, and then the round's throughput and p99."""
+    """The figures to chart: the one that ranks the variants, the round's throughput and p99, and its own
+    metrics."""
     measure = result.measure
     if measure and is_search(result):
         found = {each.name: each.samples for each in result.variants}
@@ -120,17 +125,27 @@ def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> It
     judged = [round_ for round_ in rounds if round_.thresholds] or rounds
     label = (measure and measure.round) or (judged[-1].label if judged else None)
 
-    def of_round(metric: str, steps: Sequence[StepResult]) -> list[float]:
+    def of_round(metric: str, unit: str, steps: Sequence[StepResult]) -> list[float]:
         own = (each for step in steps for each in step.rounds if each.label == label and not each.partial)
         # A command's metric may have a built-in one's name, but it has a unit of its own.
         figures = (resolve(each, metric) for each in own if not each.command)
-        return [figure.value for figure in figures if figure.value is not None]
+        return [it.value for it in figures if it.value is not None and it.unit == unit and not it.incomplete]
 
-    for metric in ("throughput", "p99"):
+    units = {metric: builtin_unit(metric) for metric in ("throughput", "p99")}
+    own_units = _own_units([round_ for round_ in rounds if round_.label == label])
+    for metric, unit in (units | own_units).items():
         if not (measure and measure.round and measure.metric == metric):
-            yield _Figure(
-                Measure(metric=metric, round=label, unit=builtin_unit(metric)), partial(of_round, metric)
-            )
+            yield _Figure(Measure(metric=metric, round=label, unit=unit), partial(of_round, metric, unit))
+
+
+def _own_units(rounds: Sequence[RoundSummary]) -> dict[str, str]:
+    """The unit of one figure of each of the workload's first few metrics, by the figure's name."""
+    units: dict[str, str] = {}
+    for metric in (each for round_ in rounds for each in round_.own_metrics):
+        statistic = _OWN_STATISTICS[metric.kind]
+        if len(units) < _MOST_OWN_METRICS:
+            units.setdefault(f"{metric.name}.{statistic}", own_unit(metric, statistic))
+    return units
 
 
 def _numeric_axes(variants: Sequence[VariantResult]) -> Iterator[str]:
