@@ -287,8 +287,8 @@ spec:
                     maxLength: 150
                     type: string
                   better:
-                    description: Whether a higher or a lower value is better. Needed only for a monitor or a command's
-                      metric that does not set `better` itself.
+                    description: Whether a higher or a lower value is better. Needed only for a monitor, a command's
+                      metric or a workload's own metric that does not set `better` itself.
                     enum:
                     - higher
                     - lower
