@@ -132,14 +132,12 @@ class Histogram:
     def from_payload(cls, payload: bytes, found_digits: int, digits: int) -> "Histogram":
         """Read only the counts, from what `inflate` returns."""
         histogram = cls(found_digits)
-        bucket, buckets = 0, bucket_count(found_digits)
-        for number in _unpack(payload):
-            if number > 0:
-                if bucket >= buckets:
-                    raise ValueError("the histogram holds a time of more than 13 days")
-                histogram.counts[bucket] = number
-            bucket += -number if number < 0 else 1
-        return histogram._coarsened(digits)
+        buckets = bucket_count(found_digits)
+        for bucket, count in filled_buckets(payload):
+            if bucket >= buckets:
+                raise ValueError("the histogram holds a time of more than 13 days")
+            histogram.counts[bucket] = count
+        return histogram.coarsened(digits)
 
     def estimated(self) -> "Histogram":
         """Set the minimum, maximum and sum from the counts."""
@@ -148,7 +146,7 @@ class Histogram:
             self.sum = sum(sum(self.bounds(bucket)) // 2 * count for bucket, count in counts.items())
         return self
 
-    def _coarsened(self, digits: int) -> "Histogram":
+    def coarsened(self, digits: int) -> "Histogram":
         """The same counts with equal or fewer digits. Each bucket lies entirely within one of the wider
         buckets."""
         if digits == self.digits:
@@ -179,6 +177,13 @@ def bucket_count(digits: int) -> int:
 def inflate(text: str, digits: int) -> tuple[bytes, int]:
     """Unwrap a histogram. Return its encoded counts and its own number of digits, which is at least
     `digits`."""
+    payload, found_digits, lowest = unwrap(text, bucket_count(digits) * LONGEST_VARINT)
+    _check_precision(found_digits, lowest, digits)
+    return payload, found_digits
+
+
+def unwrap(text: str, limit: int) -> tuple[bytes, int, int]:
+    """The encoded counts of a histogram of any precision, its digits and its lowest discernible value."""
     try:
         raw = binascii.a2b_base64("".join(text.split()), strict_mode=True)
     except ValueError:
@@ -189,8 +194,7 @@ def inflate(text: str, digits: int) -> tuple[bytes, int]:
         # no bucket depends on the highest value.
         cookie, length, _, found_digits, lowest, _, _ = _HEADER.unpack(read(_HEADER.size))
         _check_cookie(cookie, _COOKIE)
-        _check_precision(found_digits, lowest, digits)
-        if length > (limit := bucket_count(digits) * LONGEST_VARINT):
+        if length > limit:
             raise ValueError(f"the histogram is too large: its counts take more than {limit:,} bytes")
         # Asking for one more byte makes zlib verify its checksum. That byte is dropped, since some writers
         # pad the counts, and a missing checksum is accepted, since some write none.
@@ -201,7 +205,16 @@ def inflate(text: str, digits: int) -> tuple[bytes, int]:
         raise ValueError("the histogram's compressed data is damaged, or is not zlib's") from None
     if len(payload) < length:
         raise ValueError("the histogram is cut off")
-    return payload, found_digits
+    return payload, found_digits, lowest
+
+
+def filled_buckets(payload: bytes) -> Iterator[tuple[int, int]]:
+    """The number and the count of each bucket that is not empty."""
+    bucket = 0
+    for number in _unpack(payload):
+        if number > 0:
+            yield bucket, number
+        bucket += -number if number < 0 else 1
 
 
 def _reader(raw: bytes) -> Callable[[int], bytes]:
