@@ -123,6 +123,11 @@ node_load_release() {
   load_images paceline-release
 }
 
+node_load_k6() {
+  build_image k6 --build-arg BASE=localhost/debian:dev
+  load_images k6
+}
+
 tag_image() {
   local home
   for home in "$STATE"/nodes/*; do

@@ -3,6 +3,7 @@
 STAND_INS=(python postgres redis tools)
 PYTHON_IMAGES=(paceline paceline-postgres-example)
 RELEASE_SOURCE=$CACHE/release
+K6_CONTEXT=$CACHE/k6
 
 # unpack_release COMMIT: the source of the image paceline-release, which tests upgrade from.
 unpack_release() {
@@ -13,10 +14,19 @@ unpack_release() {
   git archive "$RELEASE_COMMIT" | tar -x -C "$RELEASE_SOURCE"
 }
 
+# stage_k6 PROGRAM: the context of the image k6. Only one slow test needs it, so `up` does not build it.
+stage_k6() {
+  [[ -x $1 ]] || fail "$1 is not a program: give the absolute path of k6"
+  mkdir -p "$K6_CONTEXT"
+  cp hack/images/k6/Dockerfile "$K6_CONTEXT/"
+  cp "$1" "$K6_CONTEXT/k6"
+}
+
 image_context() {
   case $1 in
     paceline) echo . ;;
     paceline-release) echo "$RELEASE_SOURCE" ;;
+    k6) echo "$K6_CONTEXT" ;;
     paceline-postgres-example) echo examples/postgres ;;
     *) echo "hack/images/$1" ;;
   esac
@@ -30,6 +40,7 @@ image_hash() {
         operator/paceline workload-sdk/paceline_sdk
       ;;
     paceline-release) content_hash "$RELEASE_COMMIT" hack/images/python ;;
+    k6) content_hash "$(sha256sum <"$K6_CONTEXT/k6")" hack/images/k6 ;;
     paceline-postgres-example) content_hash "$(image_hash python)" examples/postgres/Dockerfile ;;
     *) content_hash "" "hack/images/$1" ;;
   esac

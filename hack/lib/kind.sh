@@ -27,6 +27,8 @@ kind_load_image() {
 
 kind_load_release() { kind_load_image paceline-release; }
 
+kind_load_k6() { kind_load_image k6; }
+
 kind_up() {
   local name
   has_clients || install_conda_packages "${CLIENT_PACKAGES[@]}"
