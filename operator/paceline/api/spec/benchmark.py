@@ -179,7 +179,7 @@ class BenchmarkSpec(Model):
             for position, query in enumerate(self.monitors.queries):
                 place = ("monitors", "queries", position, "query")
                 check_references(query.query, {*known, *ROUND_REFERENCES}, *place)
-        known |= {"worker.index", "worker.total"}
+        known |= {"worker.index", "worker.total", "artifacts.path"}
         check_references(self.workers.pod.dump().get("env"), known | paths, "workers", "pod", "env")
         for position, round_ in enumerate(self.rounds):
             mounted = {f"caches.{cache.name}.path" for cache in self.caches_of(round_)}
