@@ -47,6 +47,7 @@ class Reason(StrEnum):
     # How a run ends.
     PASSED = "Passed"
     THRESHOLD_FAILED = "ThresholdFailed"
+    ABORTED = "Aborted"
     ALL_OPERATIONS_FAILED = "AllOperationsFailed"
     OVER_BUDGET = "OverBudget"
     INVALID_SPEC = "InvalidSpec"
@@ -107,6 +108,7 @@ class Reason(StrEnum):
     WORKER_STALLED = "WorkerStalled"
     OPERATIONS_FAILED = "OperationsFailed"
     OPERATIONS_TIMED_OUT = "OperationsTimedOut"
+    SCENARIO_UNFINISHED = "ScenarioUnfinished"
     REQUESTS_RESENT = "RequestsResent"
     TOO_MANY_NAMES = "TooManyNames"
     UNNAMED_FAILURES = "UnnamedFailures"

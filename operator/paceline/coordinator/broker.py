@@ -47,14 +47,15 @@ class _TaskChannel:
     orders: Orders
     reports: dict[int, Report] = field(default_factory=dict)
     results: ResultIntake = field(default_factory=ResultIntake)
-    template: AssignmentEncoder | None = None
+    templates: dict[str | None, AssignmentEncoder] = field(default_factory=dict)
+    """By scenario."""
 
     def change(self, orders: Orders) -> "_TaskChannel":
         """The order `stored` gives an empty channel, which frees the reports."""
         if orders.order == "stored":
             return _TaskChannel(orders)
-        if orders.assignment != self.orders.assignment:
-            self.template = None
+        if (orders.assignment, orders.scenarios) != (self.orders.assignment, self.orders.scenarios):
+            self.templates = {}
         self.orders = orders
         return self
 
@@ -118,12 +119,16 @@ class Broker:
         channel = self._channel(caller)
         if channel.orders.assignment is None:
             raise Refused(403, "the task has ended")
-        channel.template = channel.template or AssignmentEncoder(channel.orders.assignment)
+        scenario = channel.orders.scenario_of(caller.index)
+        name, first = (scenario.name, scenario.workers.start) if scenario else (None, 0)
+        if name not in channel.templates:
+            own = scenario and scenario.assignment
+            channel.templates[name] = AssignmentEncoder(own or channel.orders.assignment)
 
         def value(slot: Slot) -> object:
-            return caller.index if slot.kind == "index" else caller.home
+            return caller.index - first if slot.kind == "index" else caller.home
 
-        return channel.template.fill(value)
+        return channel.templates[name].fill(value)
 
     async def admit_to_blob(self, caller: Caller, sha256: str) -> None:
         """Refuse a caller whose current assignment does not name this blob."""
@@ -147,7 +152,9 @@ class Broker:
             if channel.wants(caller.index):
                 try:
                     if channel.is_measurement(result):
-                        aggregated = await channel.results.aggregate(caller.index, result)
+                        scenario = channel.orders.scenario_of(caller.index)
+                        name = scenario.name if scenario else None
+                        aggregated = await channel.results.aggregate(caller.index, result, name)
                         report = MeasuredReport.of(report, aggregated)
                     else:
                         report.result = channel.results.keep(result)

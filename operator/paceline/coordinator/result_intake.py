@@ -31,7 +31,7 @@ class ResultIntake:
         self._held += self._size(result)
         return result
 
-    async def aggregate(self, worker: int, sent: Json) -> AggregatedMeasurement:
+    async def aggregate(self, worker: int, sent: Json, scenario: str | None = None) -> AggregatedMeasurement:
         """Add a measurement to the round's sums, and return the small part that is not summed.
 
         It yields to other work every few milliseconds. The sums change only at the very end, so a cancelled
@@ -45,7 +45,7 @@ class ResultIntake:
             if time.monotonic() - since > _SLICE:
                 await asyncio.sleep(0)
                 since = time.monotonic()
-        aggregated = self._aggregator.add(worker, measurement, samples)
+        aggregated = self._aggregator.add(worker, measurement, samples, scenario)
         self._held += size
         return aggregated
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from paceline_sdk.load.recent import Recent
 from paceline_sdk.load.recorder import BATCH, Recorder, Series
 from paceline_sdk.load.round_schedule import JITTER, NEVER
+from paceline_sdk.load.so_far import tallies
 from paceline_sdk.load.worker_share import WorkerShare
 from paceline_sdk.operation import Operation, StepTiming
 from paceline_sdk.shared import limits
@@ -140,6 +141,14 @@ class OutcomeRecorder:
         succeeded = self.succeeded
         recent = self._recent.as_json(now, origin, succeeded, self._timeouts)
         return {"succeeded": succeeded, "failed": self.failed, "recent": recent}
+
+    def so_far(self, watch: Json, origin: int, until: int) -> Json | None:
+        """The figures since the warm-up, or None during it. Like `progress`, this is for another thread."""
+        begin = self.first_start if self._warm_count else max(self._warm_until, origin)
+        if begin > until:
+            return None
+        times = {"begin": (begin - self._zero) / 1e9, "until": (until - self._zero) / 1e9}
+        return times | tallies(self._series.copy(), watch)
 
     def as_json(self, timeline_bytes: int) -> Json:
         # Intervals may be merged below, which invalidates the fast path.

@@ -174,7 +174,12 @@ class Pacer:
 
     def progress(self) -> Json:
         """The figures for a progress report. One thread other than the executor's may call this."""
-        return self.outcomes.progress(self.clock(), self._origin)
+        progress = self.outcomes.progress(now := self.clock(), self._origin)
+        if isinstance(self._round_schedule, UserSchedule):
+            progress["users"] = self._round_schedule.active
+        if self.share.watch:
+            progress["soFar"] = self.outcomes.so_far(self.share.watch, self._origin, self._ended or now)
+        return progress
 
     def measurement(self) -> Json | None:
         """The measurement to send to the coordinator, or None if the round has not started."""

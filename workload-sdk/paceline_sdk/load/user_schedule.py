@@ -26,12 +26,16 @@ class UserSchedule:
         self.ended = False
         self._users, self._source = users, source
         self._count, self._duration = share.indexes.stop, share.duration
-        self._active = len(users.indexes)
-        """How many users have an operation left to start."""
+        self._started = self._finished = 0
+        """How many users have started their first operation, and how many their last."""
         self._waiting: list[tuple[int, int]] = []
         """For each user who is between operations, when the next one is due, and its index."""
         self._end = NEVER
         source.add_users(users.total, [User(index) for index in users.indexes])
+
+    @property
+    def active(self) -> int:
+        return self._started - self._finished
 
     def begin(self, origin: int) -> None:
         users = self._users
@@ -49,9 +53,10 @@ class UserSchedule:
             return None
         _, index = heapq.heappop(waiting)
         self.due = waiting[0][0] if waiting else NEVER
+        self._started += index < self._users.total
         if index + self._users.total >= self._count:
-            self._active -= 1
-            self.ended = not self._active
+            self._finished += 1
+            self.ended = self._finished == len(self._users.indexes)
         return index, now
 
     def release(self, operation: Operation, now: int, succeeded: bool) -> None:

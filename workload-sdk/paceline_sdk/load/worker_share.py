@@ -9,6 +9,7 @@ from paceline_sdk.rates.stages import Stage, stages_of
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
+from paceline_sdk.shared.values import Json
 from paceline_sdk.user_code import loading
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ class WorkerShare(NamedTuple):
     """How long after the barrier this worker's scenario starts. The times above count from then."""
     cutoff: int | None = None
     """How long after the barrier a scenario with `txNumber` must end, even if it has operations left."""
+    watch: Json | None = None
+    """What the progress reports must carry for the round's `abortOn`."""
 
     @property
     def is_plain_load(self) -> bool:
@@ -121,6 +124,7 @@ def share_of(
         users=users,
         delay=round(scenario.get("startAfter", 0) * 1e9),
         cutoff=round(scenario["endBy"] * 1e9) if scenario.get("endBy") else None,
+        watch=round_.get("watch"),
     )
 
 

@@ -68,7 +68,9 @@ class CoordinatorClient:
         try:
             assignment = handed_over or self._ask("/v1/assignment", wait=10)
             self.silence = assignment.get("silence", _FIRST_SILENCE)
-            self._pace = min(max(assignment.get("total", 1) / _REPORTS_PER_SECOND, 1), 10)
+            scenario = assignment.get("round", {}).get("scenario", {})
+            workers = scenario.get("roundWorkers") or assignment.get("total", 1)
+            self._pace = min(max(workers / _REPORTS_PER_SECOND, 1), 10)
             if handed_over:
                 # A helper has no progress to report. Like its command, it outlasts any outage of the
                 # coordinator.

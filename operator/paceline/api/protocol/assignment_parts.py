@@ -110,6 +110,15 @@ class ScenarioPart(Message):
     """With txNumber, the seconds to leave out of the figures."""
 
 
+class Watch(Message):
+    """What a worker must put in `progress.soFar`, so that the round's abortOn can be judged."""
+
+    names: list[str]
+    """The operations, steps and own metrics whose figures are needed, besides those of all operations."""
+    latency: bool
+    """Whether histograms are needed, or only counts."""
+
+
 class WorkloadRound(RoundIdentity):
     """A round of a workload. Counts, rates and limits are totals, of which each worker takes its share."""
 
@@ -138,6 +147,8 @@ class WorkloadRound(RoundIdentity):
     """The pause between two operations of one user."""
     scenario: ScenarioPart | None = None
     """Present in a round of scenarios."""
+    watch: Watch | None = None
+    """Present if the round has abortOn conditions that concern this worker."""
 
 
 class GeneratorContext(Message):

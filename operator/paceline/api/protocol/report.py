@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.protocol.own_metrics import WorkerMetrics
+from paceline.api.protocol.so_far import SoFar
 
 # The limits on what workers send. docs/limits.md lists them.
 BODY_BYTES = 8 * 1024 * 1024
@@ -69,6 +71,12 @@ class WorkerProgress(Stored):
     """How many operations have failed so far, including the warm-up."""
     recent: Recent | None = None
     """The figures of the last few seconds."""
+    users: Count | None = None
+    """In a round with users, how many of this worker's have started and have operations left to make."""
+    so_far: SoFar | None = None
+    """The figures since the warm-up, if the assignment has `watch` and the warm-up is over."""
+    own_metrics: WorkerMetrics | None = None
+    """The workload's own metrics since the warm-up, without timelines."""
     done: Count | None = None
     """How much the generator has done, in a unit of its own choice."""
     total: Count | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from paceline.api.base import Json, Stored
 from paceline.api.results.latency import JudgedLatency, Latency, timeouts_among
@@ -71,9 +72,19 @@ class RoundSummary(Stored):
     """The figures read from a command's output."""
     own_metrics: Sequence[OwnMetricSummary] = Field(default_factory=list)
     """The workload's own counters, gauges and distributions."""
+    scenarios: "Sequence[ScenarioSummary] | None" = None
+    """Each scenario's main figures. The round's other figures are those of all scenarios together."""
     abridged: bool | None = None
     """True in a status if messages, verdicts or metrics were left out to save space. The result has them
     all."""
+
+
+class ScenarioSummary(RoundSummary):
+    """A scenario's main figures. Its verdicts and warnings are among the round's."""
+
+    name: str
+    """The scenario's name, which `label` repeats."""
+    scenarios: SkipJsonSchema[None] = Field(default=None, exclude=True)
 
 
 class ErrorCount(Stored):
@@ -265,6 +276,8 @@ class RoundResult(RoundSummary):
     monitors: list[MonitorFigures] = Field(default_factory=list)
     own_metrics: Sequence[OwnMetric] = Field(default_factory=list)
     """The workload's own counters, gauges and distributions, with their timelines."""
+    scenarios: "Sequence[ScenarioResult]" = Field(default_factory=list)  # type: ignore[assignment]
+    """Each scenario's own figures. The round's `thresholds` and `warnings` include theirs."""
     metric_info: dict[str, MetricInfo] = Field(default_factory=dict)
     """The unit and the better direction of each of a command's `metrics`."""
     traces: dict[str, str] = Field(default_factory=dict)
@@ -279,8 +292,24 @@ class RoundResult(RoundSummary):
         return self
 
     def summary(self) -> RoundSummary:
+        return RoundSummary(**self._summary_fields())
+
+    def _summary_fields(self) -> Json:
+        scenarios = [
+            ScenarioSummary(**each._summary_fields() | {"name": each.name, "thresholds": [], "warnings": []})
+            for each in self.scenarios
+        ]
+        own_metrics = [each.summary() for each in self.own_metrics]
         fields = {name: getattr(self, name) for name in RoundSummary.model_fields}
-        return RoundSummary(**fields | {"own_metrics": [each.summary() for each in self.own_metrics]})
+        return fields | {"own_metrics": own_metrics, "scenarios": scenarios or None}
+
+
+class ScenarioResult(RoundResult):
+    """Everything that is kept of a scenario. Its workers' outputs and traces are in the round."""
+
+    name: str
+    """The scenario's name, which `label` repeats."""
+    scenarios: SkipJsonSchema[tuple[()]] = Field(default=(), exclude=True)
 
 
 def _fill_in_timeouts(figures: RoundResult | OperationFigures) -> None:

@@ -83,7 +83,30 @@ class CacheKey(Stored):
     key: str
 
 
-class Progress(Stored):
+class LiveFigures(Stored):
+    """The figures of a load that is running. The counts include the warm-up."""
+
+    succeeded: int | None = None
+    failed: int | None = None
+    rate: float | None = None
+    """The recent rate of successful operations, per second."""
+    p50: float | None = None
+    """The recent median latency, in seconds."""
+    p99: float | None = None
+    at_least: list[str] | None = None
+    """Which of p50 and p99 fall among operations that timed out, and so are lower bounds."""
+    users: int | None = None
+    """How many virtual users have started, and have operations left to make."""
+
+
+class ScenarioProgress(LiveFigures):
+    """How one scenario of the running round is doing."""
+
+    name: str
+    state: Literal["Waiting", "Running", "Ended"]
+
+
+class Progress(LiveFigures):
     """What is going on now. It is only for display."""
 
     summary: str
@@ -94,16 +117,8 @@ class Progress(Stored):
     """The label of the round that is starting or being measured."""
     done: float | None = None
     total: float | None = None
-    succeeded: int | None = None
-    failed: int | None = None
-    rate: float | None = None
-    """The recent rate of successful operations, per second."""
-    p50: float | None = None
-    """The recent median latency, in seconds."""
-    p99: float | None = None
-    at_least: list[str] | None = None
-    """Which of p50 and p99 fall among operations that timed out, and so are lower bounds."""
     seconds_left: float | None = None
+    scenarios: list[ScenarioProgress] | None = None
 
 
 class Outcome(Stored):

@@ -28,8 +28,10 @@ def benchmark_warnings(spec: BenchmarkSpec, sent: InlineFiles, within: FieldPath
     for position, round_ in enumerate(spec.rounds):
         place = (*within, "rounds", position)
         yield from _in_command(round_.command, (*place, "command"), sent)
-        if round_.workload:
-            yield from _in_values(round_.workload.arguments, (*place, "workload", "arguments"), sent)
+        for load in spec.loads_of(round_):
+            yield from _in_values(
+                load.workload.arguments, (*place, *load.place, "workload", "arguments"), sent
+            )
     for position, system in enumerate(spec.systems):
         yield from _in_system(system, (*within, "systems", position), sent)
 

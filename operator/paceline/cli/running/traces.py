@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from paceline.api.results.records import RunResult
@@ -12,7 +13,10 @@ from paceline.api.spec.rates import files_recorded
 def write_traces(spec: BenchmarkSpec, result: RunResult, folder: Path) -> Iterator[str]:
     """Yields a note for each trace. File names come from the manifest, never from a worker's report."""
     for index, (round_, figures) in enumerate(zip(spec.rounds, result.rounds, strict=False)):
-        for name in files_recorded(round_.rate_control, index, figures.workers):
+        recorded = (
+            files_recorded(load.rate_control, index, len(load.workers)) for load in spec.loads_of(round_)
+        )
+        for name in dict.fromkeys(chain.from_iterable(recorded)):
             if name in figures.traces:
                 try:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -76,7 +76,7 @@ def check_references(run: Run) -> None:
 
 def groups_of(spec: BenchmarkSpec) -> list[list[Round]]:
     """Groups of consecutive workload rounds whose modules can be loaded into one process."""
-    rounds = (round_ for round_ in spec.rounds if round_.workload)
+    rounds = (round_ for round_ in spec.rounds if not round_.command)
     return [list(group) for _, group in itertools.groupby(rounds, partial(process_settings, spec))]
 
 
@@ -110,12 +110,12 @@ def prepare_group(
     workloads = [
         PreparedWorkload(
             label=round_.label,
-            module=round_.workload.module,
-            rate_control=round_.pacing.get("rateControl"),
-            arguments=bind_value(round_.workload.arguments, lambda name: values.get(name, f"$({name})")),
+            module=load.workload.module,
+            rate_control=load.pacing.get("rateControl"),
+            arguments=bind_value(load.workload.arguments, lambda name: values.get(name, f"$({name})")),
         )
         for round_ in rounds
-        if round_.workload
+        for load in spec.loads_of(round_)
     ]
     assignment = PrepareAssignment(
         files=spec.files, requirements=spec.requirements_of(first), parameters=text, workloads=workloads

@@ -2,13 +2,14 @@
 
 from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundSummary
+from paceline.api.spec.round import Round
 from paceline.api.status.common import Outcome, TaskStatus
 from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.monitoring import ask_monitors, monitors_task
 from paceline.engine.benchmark.round_task import round_heading
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import provision
-from paceline.engine.core.actions import Orders
+from paceline.engine.core.actions import Orders, ScenarioOrders
 from paceline.engine.core.reads import Refresh
 from paceline.engine.tasks.task import note_reporting_workers
 from paceline.results.aggregate.measured_report import measurements_in
@@ -91,7 +92,7 @@ def keep_partial_figures(run: Run, index: int) -> bool:
         or task_status.released_at is not None
     ):
         return True
-    if not _stop_workers(run, task_status, run.spec.workers_of(run.spec.rounds[index])):
+    if not _stop_workers(run, task_status, run.spec.rounds[index]):
         return False
     reports = run.observed.reports.get(task_status.name, {})
     results = measurements_in(reports)
@@ -100,12 +101,14 @@ def keep_partial_figures(run: Run, index: int) -> bool:
     return not results
 
 
-def _stop_workers(run: Run, task_status: TaskStatus, workers: int) -> bool:
+def _stop_workers(run: Run, task_status: TaskStatus, round_: Round) -> bool:
     """Whether every worker has sent its last report or has ended, or their time is up."""
     observed = run.observed
     state, reports = observed.tasks.get(task_status.name), observed.reports.get(task_status.name, {})
     task_status.stopped_at = task_status.stopped_at or observed.now
-    run.builder.orders[task_status.name] = Orders("stop", task_uid=task_status.uid)
+    workers, loads = run.spec.workers_of(round_), run.spec.loads_of(round_)
+    scenarios = tuple(ScenarioOrders(load.scenario, load.workers) for load in loads if load.scenario)
+    run.builder.orders[task_status.name] = Orders("stop", task_uid=task_status.uid, scenarios=scenarios)
     if state is None:
         return True
     reported = {position for position, report in reports.items() if report.final}

@@ -20,8 +20,8 @@ from paceline.engine.benchmark.run import Run
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadUsage
 from paceline.results.aggregate.aggregator import AggregatedMeasurement
-from paceline.results.aggregate.merge import merge_round
 from paceline.results.aggregate.monitors import add_monitors, unanswered, without_monitors
+from paceline.results.aggregate.scenarios import merge_loads
 from paceline.results.aggregate.usage import system_figures
 from paceline.results.evaluate.truncate import abridged
 from paceline.results.masking import masked_figures
@@ -33,8 +33,8 @@ _WHOLE, _WINDOW, _OUTPUTS = "round.json", "window.json", "outputs.json"
 def store_partial(run: Run, index: int, measurements: Mapping[int, Json | AggregatedMeasurement]) -> None:
     """Store the final figures of a round that was stopped early, from the workers that reported."""
     round_ = without_monitors(run.spec.rounds[index], run.spec.monitors)
-    workers = run.spec.workers_of(round_)
-    result = merge_round(round_.label, workers, measurements, round_.thresholds, partial=True)
+    loads = run.spec.loads_of(round_)
+    result = merge_loads(round_.label, loads, measurements, round_.all_thresholds, partial=True)
     _add_usage(run, index, result)
     _store_figures(run, index, result)
 

@@ -3,18 +3,16 @@
 import math
 
 from paceline.api.base import Json
-from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
-from paceline.api.protocol.assignment_parts import CommandContext, RoundIdentity, WorkloadRound
 from paceline.api.protocol.measurement import MalformedMeasurement
-from paceline.api.protocol.message import RawJson
 from paceline.api.reasons import Reason
-from paceline.api.references import bind_value
 from paceline.api.results.round import RoundResult
 from paceline.api.spec.round import Round
 from paceline.api.status.common import Progress
 from paceline.engine.benchmark import round_records
+from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.progress import measuring
+from paceline.engine.benchmark.round_assignment import assign_round
 from paceline.engine.benchmark.round_helper import artifact_values, helper_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import RoundEnvironment
@@ -22,15 +20,15 @@ from paceline.engine.core.actions import SampleUsage
 from paceline.engine.core.builder import RETRY
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadValues
-from paceline.engine.tasks.programs import bind_env, command_env, command_program, lookup_in, worker_values
+from paceline.engine.tasks.programs import bind_env, command_env, command_program, worker_values
 from paceline.engine.tasks.slow_calls import failure_note, progress_note
 from paceline.engine.tasks.spec_location import location_of_round
 from paceline.engine.tasks.specs import TaskSpec
 from paceline.engine.tasks.task import Task
 from paceline.results.aggregate.commands import command_result
 from paceline.results.aggregate.measured_report import measurements_in
-from paceline.results.aggregate.merge import merge_round
 from paceline.results.aggregate.monitors import without_monitors
+from paceline.results.aggregate.scenarios import merge_loads
 
 # How long the output of commands that have ended may stay unreadable before the round fails.
 _OUTPUT_TIMEOUT = 60.0
@@ -71,9 +69,11 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
             Reason.ROUND_TIMEOUT, f"{spec.role} exceeded its timeout of {round_.time_limit:g}s{where}"
         )
     else:
+        loads = run.spec.loads_of(round_)
+        abort_if_needed(round_, loads, task)
         # The note goes in the heading, since a terminal replaces the rest of the summary with a bar.
         heading = round_heading(run, index) + progress_note(run.observed, spec.name)
-        run.status.progress = measuring(heading, round_, task)
+        run.status.progress = measuring(heading, round_, loads, task)
         run.builder.requeue_after(run.observed.platform.progress_interval)
 
 
@@ -99,7 +99,7 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
         run.builder.record_event(Reason.ROUND_STARTING, f"{heading}, with {_count(spec.workers, 'worker')}")
         run.set_progress(f"{heading}: 0/{spec.workers} workers ready")
     if task:
-        task.assign(_assignment(run, index, environment, values, outputs))
+        assign_round(run, index, task, environment, values, outputs)
     return task
 
 
@@ -138,42 +138,6 @@ def _task_spec(run: Run, index: int, environment: RoundEnvironment, values: Json
     )
 
 
-def _assignment(
-    run: Run, index: int, environment: RoundEnvironment, values: Json, outputs: RawJson
-) -> RoundAssignment | GateAssignment:
-    spec, round_ = run.spec, run.spec.rounds[index]
-    listed = {cache.name for cache in spec.caches_of(round_)}
-    caches = {
-        granted.request.name: granted.context(environment.mounts.get(granted.request.name))
-        for granted in environment.granted
-        if granted.request.name in listed
-    }
-    if round_.workload is None:
-        context = CommandContext(
-            round=RoundIdentity(index=index, label=round_.label),
-            systems=environment.systems,
-            caches=caches,
-            outputs=outputs,
-            total_workers=spec.workers_of(round_),
-            worker_parameters=run.parameters,
-        )
-        return GateAssignment(files=spec.files, context=context, helper=helper_task(spec, round_))
-    return RoundAssignment(
-        files=spec.files,
-        requirements=spec.requirements_of(round_),
-        round=WorkloadRound(
-            index=index,
-            label=round_.label,
-            module=round_.workload.module,
-            arguments=bind_value(round_.workload.arguments, lookup_in(values)),
-            **round_.pacing,
-        ),
-        systems=environment.systems,
-        caches=caches,
-        outputs=outputs,
-    )
-
-
 def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
     """The figures of a task that is done, or None while a command's output cannot be read."""
     workers = task.spec.workers
@@ -194,7 +158,9 @@ def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
         run.builder.requeue_after(RETRY)
         return None
     try:
-        return merge_round(round_.label, workers, measurements_in(task.reports), round_.thresholds)
+        return merge_loads(
+            round_.label, run.spec.loads_of(round_), measurements_in(task.reports), round_.all_thresholds
+        )
     except MalformedMeasurement as error:
         raise Failure(Reason.MALFORMED_RESULT, f"{task.spec.role}: {error}") from None
 

@@ -113,6 +113,16 @@ Action = Creation | StopTask | CancelBenchmark | Delete | SampleUsage | RecordEv
 
 
 @dataclass(frozen=True)
+class ScenarioOrders:
+    """The workers of a task that run one scenario. Their measurements are also added up on their own."""
+
+    name: str
+    workers: range
+    assignment: Assignment | None = None
+    """What they get instead of the task's assignment. The first of them has the index 0 in it."""
+
+
+@dataclass(frozen=True)
 class Orders:
     """What the coordinator tells a task's workers."""
 
@@ -123,6 +133,10 @@ class Orders:
     admitted: frozenset[str] | None = None
     """The UIDs of the workers that were at the barrier. Any other worker is refused."""
     task_uid: str | None = None
+    scenarios: tuple[ScenarioOrders, ...] = ()
+
+    def scenario_of(self, index: int) -> ScenarioOrders | None:
+        return next((scenario for scenario in self.scenarios if index in scenario.workers), None)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from paceline.api import limits
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
 from paceline.api.figure_names import FigureName, parse_figure_name
-from paceline.api.results.round import MetricInfo, MonitorFigures, RoundResult
+from paceline.api.results.round import MetricInfo, MonitorFigures, RoundResult, ScenarioResult
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.figure_checks import may_be_own_metric
 from paceline.api.spec.suite import RankBy, SuiteSpec
@@ -104,7 +104,7 @@ def _check_fairness(suite: SuiteSpec, each: Expanded, first: Expanded) -> None:
             advice = "all variants share one set of parameters, so put what differs in a workload's arguments"
             raise Invalid(Problem((*TEMPLATE, name), f"cannot depend on the matrix: {advice}"))
     if search := suite.search:
-        if not any(round_.thresholds for round_ in each.spec.rounds):
+        if not any(round_.all_thresholds or round_.abort_on for round_ in each.spec.rounds):
             raise Invalid(
                 Problem(("spec", "search"), "needs a threshold in the template, to tell what holds")
             )
@@ -123,7 +123,7 @@ def _check_measure(suite: SuiteSpec, each: Expanded, first: Expanded) -> None:
         return
     round_ = each.spec.rounds[_ranked_round(suite, each.spec)]
     try:
-        name = parse_figure_name(measure.metric)
+        name = parse_figure_name(measure.metric, round_.scenario_names)
         round_.check_figure(name, each.spec.monitors)
     except ValueError as error:
         raise Invalid(Problem(("spec", "rankBy", "metric"), str(error))) from None
@@ -178,5 +178,6 @@ def _unmeasured(suite: SuiteSpec, spec: BenchmarkSpec) -> RoundResult:
         workers=spec.workers_of(round_),
         command=bool(round_.command),
         metric_info={each.name: MetricInfo(unit=each.unit, better=each.better) for each in round_.metrics},
+        scenarios=[ScenarioResult(name=name, label=name, workers=0) for name in round_.scenario_names],
         monitors=[MonitorFigures.model_validate(query.dump()) for query in queries],
     )

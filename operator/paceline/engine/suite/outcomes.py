@@ -33,7 +33,10 @@ def judge(run: SuiteRun, step: Step, benchmark: Resource, status: BenchmarkStatu
     overloaded = (
         run.spec.search and reason in _OVERLOADED and status.rounds and step.setting != run.spec.search.min
     )
-    if reason not in (Reason.PASSED, Reason.THRESHOLD_FAILED) and not overloaded:
+    if reason == Reason.ABORTED and not run.spec.search:
+        # The figures of a round that was cut short cannot be ranked with the others.
+        return run.close(step, "Missed", Reason.ABORTED, message)
+    if reason not in (Reason.PASSED, Reason.THRESHOLD_FAILED, Reason.ABORTED) and not overloaded:
         return run.close(step, "Failed", ReportedReason(reason), message)
     plan = run.observed.read(ReadRecord(child_name(benchmark, status.run, "plan"), benchmark.uid))
     if files is None or plan is None:

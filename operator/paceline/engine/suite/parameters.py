@@ -107,9 +107,9 @@ def _groups(specs: list[BenchmarkSpec]) -> list[_Group]:
     for position, spec in enumerate(specs):
         for rounds in groups_of(spec):
             workloads = [
-                (round_.workload.dump(), list(modules_named(round_.rate_control)))
+                (load.workload.dump(), list(modules_named(load.rate_control)))
                 for round_ in rounds
-                if round_.workload
+                for load in spec.loads_of(round_)
             ]
             bundle = spec.bundle and spec.bundle.sha256
             key = digest([spec.files, bundle, process_settings(spec, rounds[0]), workloads])

@@ -3,7 +3,7 @@
 import json
 import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paceline.api.base import Json
@@ -12,7 +12,7 @@ from paceline.api.protocol.assignment_parts import Blob
 from paceline.api.protocol.report import Report
 from paceline.api.reasons import Reason, ReportedReason
 from paceline.api.status.common import TaskStatus
-from paceline.engine.core.actions import Orders
+from paceline.engine.core.actions import Orders, ScenarioOrders
 from paceline.engine.core.builder import DecisionBuilder
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadLogs, Refresh
@@ -50,15 +50,24 @@ class Task:
         """The digest of the image that the workers run, once a pod's status shows it."""
         return next((worker.digest for worker in self.state.workers if worker.digest), None)
 
-    def assign(self, assignment: Assignment) -> None:
+    def assign(self, assignment: Assignment, scenarios: Sequence[ScenarioOrders] = ()) -> None:
         """Order the work, adding the task's size, its bundle and its volumes, unless others were chosen."""
-        common: Json = {"total": self.spec.workers}
+        self.builder.orders[self.spec.name] = Orders(
+            assignment=self._completed(assignment, self.spec.workers),
+            task_uid=self.state.uid,
+            scenarios=tuple(
+                replace(each, assignment=self._completed(each.assignment or assignment, len(each.workers)))
+                for each in scenarios
+            ),
+        )
+
+    def _completed(self, assignment: Assignment, workers: int) -> Assignment:
+        common: Json = {"total": workers}
         if "volumes" not in assignment.model_fields_set:
             common["volumes"] = [mount.setup() for mount in self.spec.mounts]
         if bundle := self.spec.bundle:
             common["bundle"] = Blob(sha256=bundle.sha256, size=bundle.size)
-        assignment = assignment.model_copy(update=common)
-        self.builder.orders[self.spec.name] = Orders(assignment=assignment, task_uid=self.state.uid)
+        return assignment.model_copy(update=common)
 
     def ready_workers(self) -> int:
         return sum(report.state == "ready" for report in self.reports.values())

@@ -52,6 +52,8 @@ class RoundAggregator:
         self.interval = 1
         self.overflow = Overflow()
         self.own_metrics = OwnMetricSums()
+        self.scenarios: defaultdict[str, RoundAggregator] = defaultdict(RoundAggregator)
+        """The same sums for each scenario alone."""
         self._counts: defaultdict[str, Pool] = defaultdict(Pool)
         """For each operation name, everything except its histograms and its timeline."""
         self._failed: Counter[tuple[str, int]] = Counter()
@@ -61,7 +63,9 @@ class RoundAggregator:
         self._exact: dict[_SumKey, Exact] = {}
         self._filled = self._output_bytes = 0
 
-    def add(self, worker: int, measurement: Measurement, samples: Iterable[Sample]) -> AggregatedMeasurement:
+    def add(
+        self, worker: int, measurement: Measurement, samples: Iterable[Sample], scenario: str | None = None
+    ) -> AggregatedMeasurement:
         """Raises MalformedMeasurement before it changes anything, so a refused measurement adds nothing."""
         samples = list(samples)
         outputs = len(exact_json(measurement.outputs, "outputs", limits.OUTPUTS_BYTES))
@@ -89,6 +93,8 @@ class RoundAggregator:
             operations += sample.counts.total if sample.kind == "latency" else 0
         while len(self._failed) > _TIMELINE_ITEMS:
             self._coarsen()
+        if scenario is not None:
+            self.scenarios[scenario].add(worker, measurement, samples)
         return AggregatedMeasurement(self, _remainder(measurement), operations)
 
     def pools(self) -> dict[str, Pool]:

@@ -9,7 +9,7 @@ from paceline.api.protocol.measurement import (
     read_measurement,
     round_window,
 )
-from paceline.api.results.round import RoundResult, WorkerFigures
+from paceline.api.results.round import RoundResult, ScenarioResult, WorkerFigures
 from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
 from paceline.results.aggregate.pool import pool_all
 from paceline.results.aggregate.pool_figures import (
@@ -30,22 +30,32 @@ from paceline.results.evaluate.warnings import warnings_for
 
 def merge_round(
     label: str,
-    workers: int,
+    workers: int | range,
     measurements: Mapping[int, Json | AggregatedMeasurement],
     thresholds: Sequence[str],
     *,
     partial: bool = False,
+    scenarios: Sequence[ScenarioResult] = (),
 ) -> RoundResult:
-    """Pool the measurements, which are keyed by worker index. A missing one makes the result partial."""
+    """Pool the measurements, which are keyed by worker index. A missing one makes the result partial.
+
+    `workers` is their number, or for a scenario their indexes.
+    """
+    indexes = workers if isinstance(workers, range) else range(workers)
+    workers = len(indexes)
     for worker in measurements:
-        if not 0 <= worker < workers:
+        if worker not in indexes:
             raise MalformedMeasurement(worker, f"the round has only {workers} workers")
     aggregator, aggregated = _aggregator(measurements)
     read = {worker: item.rest for worker, item in aggregated.items()}
     interval, pools = aggregator.interval, aggregator.pools()
     whole = pool_all(pools.values())
+    whole.failure_time.add(unsent := aggregator.of_the_round("unsent"))
     aggregator.overflow.note_unnamed(pools)
-    add_unsent(unsent := aggregator.of_the_round("unsent"), whole, pools.values())
+    for part in aggregator.scenarios.values() or [aggregator]:
+        aggregator.overflow.note_unnamed_in(part.overflow)
+        if (waits := part.of_the_round("unsent")).counts:
+            add_unsent(waits, pools if part is aggregator else part.pools(), pools)
     window = round_window(read.values())
     lateness = [item.late for item in read.values() if item.window]
     result = RoundResult(
@@ -54,7 +64,7 @@ def merge_round(
         **figures_of(whole, round(window.end - window.begin, 9)),
         send_rate=per_second(whole.succeeded + whole.failed, round(window.sending_end - window.begin, 9)),
         partial=partial or len(read) < workers,
-        outputs=[read[worker].outputs if worker in read else {} for worker in range(workers)],
+        outputs=[read[worker].outputs if worker in read else {} for worker in indexes],
         operations=named_figures(
             pools, window, aggregator.overflow.operations, interval if len(pools) > 1 else 0
         ),
@@ -67,6 +77,7 @@ def merge_round(
         lateness=latency_of(aggregator.of_the_round("lateness")),
         worker_figures=[_worker(index, item, aggregated[index].operations) for index, item in read.items()],
         traces=merge_traces(read, workers),
+        scenarios=scenarios,
         interval=interval,
         timeline=timeline_of(whole, interval),
     )

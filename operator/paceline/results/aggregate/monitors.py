@@ -69,7 +69,7 @@ def add_monitors(result: RoundResult, round_: Round, monitors: Monitors, reporte
     result.monitors, own = list(figures.values()), iter(result.thresholds)
     result.thresholds = [
         judge_threshold(result, threshold) if monitors.query_of(threshold.figure) else next(own)
-        for threshold in map(parse_threshold, round_.thresholds)
+        for threshold in map(parse_threshold, round_.all_thresholds)
     ]
     if result.partial:
         fail_thresholds(result)

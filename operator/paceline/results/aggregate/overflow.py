@@ -63,6 +63,11 @@ class Overflow:
             self.unnamed = unnamed.failed
             self.operations.mark_all_incomplete_but(DEFAULT_NAME)
 
+    def note_unnamed_in(self, scenario: "Overflow") -> None:
+        """Another scenario's successes without a name must not hide that this one's names are incomplete."""
+        if scenario.unnamed:
+            self.operations.mark_all_incomplete_but(DEFAULT_NAME)
+
     def note(self, measurement: Measurement) -> None:
         names = {each.name for each in measurement.operations}
         if _OTHER in names and len(names) >= limits.OPERATION_NAMES:

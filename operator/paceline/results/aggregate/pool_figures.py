@@ -1,6 +1,6 @@
 """Computes a result's figures, such as throughput and percentiles, from pooled samples."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from paceline.api.base import Json
 from paceline.api.protocol.measurement import Window
@@ -19,15 +19,18 @@ def per_second(count: int, seconds: float) -> float:
     return rounded(count / seconds) if seconds > 0 else 0.0
 
 
-def add_unsent(unsent: Histogram, whole: Pool, named: Collection[Pool]) -> None:
-    """Adds the waiting times of operations that were due but never started.
+def add_unsent(unsent: Histogram, started: Mapping[str, Pool], pools: Mapping[str, Pool]) -> None:
+    """Adds the waiting times of operations that were due but never started to the `pools`.
 
     An operation gets its name when it starts, so these have none. They are divided among the names in
-    proportion to each name's share of the operations that did start.
+    proportion to each name's share of the operations that did start, which in a scenario are only its own.
     """
-    whole.failure_time.add(unsent)
-    for pool in named if unsent.counts else ():
-        share = (pool.succeeded + pool.failed) / max(whole.succeeded + whole.failed, 1)
+    counts = {name: pool.succeeded + pool.failed for name, pool in started.items()}
+    for name, count_of_name in counts.items():
+        pool, share = (
+            pools.get(name) or pools[limits.OVERFLOW_NAME],
+            count_of_name / max(sum(counts.values()), 1),
+        )
         seen = given = 0
         for bucket, count in sorted(unsent.counts.items(), reverse=True):
             seen += count

@@ -17,7 +17,7 @@ TEST = (
 )
 TOO_HIGH = (Reason.RATE_NOT_REACHED, Reason.OPERATIONS_FAILED)
 """The warnings that make a search's setting too high, although its thresholds held."""
-MISSES = (Reason.THRESHOLD_FAILED, *TOO_HIGH)
+MISSES = (Reason.THRESHOLD_FAILED, Reason.ABORTED, *TOO_HIGH)
 """The reasons of a variant that ran, but not well enough."""
 _HISTOGRAM_PRECISION = 0.001
 

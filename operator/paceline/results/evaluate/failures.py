@@ -2,7 +2,7 @@
 
 from paceline.api.results.round import OperationFigures, RoundResult
 from paceline.api.spec.thresholds import parse_threshold
-from paceline.results.evaluate.figures import Figure
+from paceline.results.evaluate.figures import Figure, scenario_names, scope_of
 
 TOLERATED = 0.01
 """The share of operations that may fail without a warning."""
@@ -15,6 +15,8 @@ _OF_FAILURES = ("errorRate", "failed")
 def unbounded_share(round_: RoundResult, figures: RoundResult | OperationFigures) -> float:
     """The share of operations that failed, or 0 if it is small or a threshold says how many may fail."""
     bounded, failed = _bounded_names(round_), figures.failed
+    if figures is round_ and round_.scenarios and None not in bounded:
+        return max(unbounded_share(scenario, scenario) for scenario in round_.scenarios)
     if isinstance(figures, RoundResult):
         failed -= sum(each.failed for each in round_.operations if each.name in bounded)
     elif figures.name in bounded:
@@ -33,7 +35,14 @@ def share_behind(round_: RoundResult, figure: Figure) -> float:
     """
     if figure.operations and figure.name.metric in _OF_FAILURES:
         return 0.0
-    return max(unbounded_share(round_, round_), unbounded_share(round_, figure.operations or round_))
+    scope = scope_of(round_, figure.name)
+    if scope is not round_ and bounds_all_failures(round_) and (figure.operations or scope).succeeded:
+        return 0.0
+    return max(unbounded_share(round_, round_), unbounded_share(scope, figure.operations or scope))
+
+
+def bounds_all_failures(round_: RoundResult) -> bool:
+    return None in _bounded_names(round_)
 
 
 def _bounded_names(round_: RoundResult) -> set[str | None]:
@@ -41,10 +50,11 @@ def _bounded_names(round_: RoundResult) -> set[str | None]:
     names = set()
     for verdict in round_.thresholds:
         try:
-            threshold = parse_threshold(verdict.threshold)
+            threshold = parse_threshold(verdict.threshold, scenario_names(round_))
         # The result was edited by hand.
         except ValueError:
             continue
-        if threshold.figure.metric in _OF_FAILURES and threshold.op in ("<", "<=", "=="):
-            names.add(threshold.figure.name)
+        figure = threshold.figure
+        if figure.scenario is None and figure.metric in _OF_FAILURES and threshold.op in ("<", "<=", "=="):
+            names.add(figure.name)
     return names

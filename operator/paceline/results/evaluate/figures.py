@@ -66,19 +66,48 @@ def resolve(round_: RoundSummary, name: str | FigureName) -> Figure:
 
     A round's summary has only the figures of the whole round and of its command.
     """
-    result = round_ if isinstance(round_, RoundResult) else RoundResult.model_construct(**dict(round_))
+    result = _as_result(round_)
     try:
-        parsed = parse_figure_name(str(name))
+        parsed = parse_figure_name(str(name), scenario_names(result))
     except ValueError:
         # A result file may have been edited to give a metric any name, and its report must still show it.
         parsed = FigureName(str(name))
+    if parsed.scenario is not None:
+        return _in_scenario(result, parsed)
     found = (source.find(result, parsed) for source in _SOURCES)
     return next(filter(None, found), None) or _unknown(result, parsed)
 
 
 def figure_names(round_: RoundResult) -> list[str]:
     """The names that this round has, for an error message to suggest. Only common percentiles are listed."""
-    return list(dict.fromkeys(name for source in _SOURCES for name in source.names(round_)))
+    own = [name for source in _SOURCES for name in source.names(round_)]
+    theirs = [
+        f"{each.name}/{name}" for each in round_.scenarios or () for name in figure_names(_as_result(each))
+    ]
+    return list(dict.fromkeys([*own, *theirs]))
+
+
+def scenario_names(round_: RoundSummary) -> list[str]:
+    return [scenario.name for scenario in round_.scenarios or ()]
+
+
+def scope_of(round_: RoundResult, name: FigureName) -> RoundResult:
+    """The scenario that a figure belongs to, or else the round."""
+    return next((each for each in round_.scenarios or () if each.name == name.scenario), round_)
+
+
+def _as_result(round_: RoundSummary) -> RoundResult:
+    return round_ if isinstance(round_, RoundResult) else RoundResult.model_construct(**dict(round_))
+
+
+def _in_scenario(round_: RoundResult, name: FigureName) -> Figure:
+    scenario = scope_of(round_, name)
+    if scenario is round_:
+        why = f"no scenario is named {name.scenario} ({_there_are(scenario_names(round_))})"
+        return Figure(name, exists=False, why_missing=why)
+    figure = resolve(scenario, replace(name, scenario=None))
+    why = figure.why_missing and f"in the scenario {name.scenario}, {figure.why_missing}"
+    return replace(figure, name=name, why_missing=why)
 
 
 class _Source(NamedTuple):

@@ -7,7 +7,7 @@ from paceline.api.spec.figure_checks import CONVERTIBLE_UNITS
 from paceline.api.spec.thresholds import Threshold, check_value, parse_threshold
 from paceline.api.units import parse_duration
 from paceline.results.evaluate.builtin_metrics import Operations
-from paceline.results.evaluate.figures import Figure, resolve
+from paceline.results.evaluate.figures import Figure, resolve, scope_of
 from paceline.results.formatting import AT_LEAST, format_number, format_seconds, rounded
 
 
@@ -34,7 +34,7 @@ def judge_threshold(round_: RoundResult, threshold: Threshold) -> Verdict:
         count = operations.succeeded + operations.failed
         verdict.message += f": {operations.timed_out:,} of {count:,} timed out"
     elif operations and figure.name.on_latency:
-        verdict.message += _failures_behind(round_, operations)
+        verdict.message += _failures_behind(scope_of(round_, figure.name), operations)
     if figure.incomplete:
         verdict.passed = False
         verdict.message += f", but {figure.why_incomplete}"

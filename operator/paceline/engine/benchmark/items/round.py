@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from paceline.api.reasons import Reason
+from paceline.api.results.round import RoundResult
 from paceline.engine.benchmark import round_closing, round_records, round_task
 from paceline.engine.benchmark.admission import room_for_round
 from paceline.engine.benchmark.items.base import PlanItem
@@ -49,15 +50,20 @@ class RoundItem(PlanItem):
         if not (round_closing.finalize_figures(run, index) and round_closing.systems_survived(run, index)):
             return False
         summary = round_closing.publish_summary(run, index)
-        if summary.failed and not summary.succeeded:
-            errors = round_records.stored_figures(run, index).errors
-            cause = f": {errors[0].cause}" if errors else ""
-            raise Failure(
-                Reason.ALL_OPERATIONS_FAILED, f'every operation of round "{summary.label}" failed{cause}'
-            )
+        if summary.failed and (not summary.succeeded or run.spec.rounds[index].scenarios):
+            _require_a_success(round_records.stored_figures(run, index))
         return True
 
     def interrupt(self, run: Run) -> bool:
         # `close` can end the run after it has published the summary.
         published = len(run.status.rounds) > self.index
         return published or round_closing.keep_partial_figures(run, self.index)
+
+
+def _require_a_success(round_: RoundResult) -> None:
+    whole = f'round "{round_.label}"'
+    parts = {whole: round_} | {f'scenario "{each.name}" of {whole}': each for each in round_.scenarios}
+    for what, figures in parts.items():
+        if figures.failed and not figures.succeeded:
+            cause = f": {figures.errors[0].cause}" if figures.errors else ""
+            raise Failure(Reason.ALL_OPERATIONS_FAILED, f"every operation of {what} failed{cause}")

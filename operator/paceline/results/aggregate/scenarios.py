@@ -1,0 +1,105 @@
+"""Builds the result of a round of scenarios: each scenario's own figures, and those of the whole."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from paceline.api.base import Json
+from paceline.api.protocol.measurement import read_measurement
+from paceline.api.reasons import Reason
+from paceline.api.results.round import RoundResult, RoundWarning, ScenarioResult
+from paceline.api.spec.loads import Load
+from paceline.api.spec.thresholds import parse_threshold
+from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
+from paceline.results.aggregate.merge import merge_round
+from paceline.results.aggregate.samples import samples_of
+from paceline.results.evaluate.failures import bounds_all_failures
+
+# The other warnings compare operations with their pacing, which only a scenario has.
+_OF_THE_WHOLE = (
+    *(Reason.TOO_MANY_NAMES, Reason.TOO_FEW_SAMPLES, Reason.START_SKEW),
+    *(Reason.METRIC_INCOMPLETE, Reason.METRIC_NAME_TAKEN),
+)
+
+
+def merge_loads(
+    label: str,
+    loads: Sequence[Load],
+    measurements: Mapping[int, Json | AggregatedMeasurement],
+    thresholds: Sequence[str],
+    *,
+    partial: bool = False,
+) -> RoundResult:
+    """Like `merge_round`, for a round that may have scenarios.
+
+    The round gets its scenarios' verdicts and warnings too, so nothing that reads only the round misses one.
+    """
+    workers = loads[-1].workers.stop
+    if loads[0].scenario is None:
+        return merge_round(label, workers, measurements, thresholds, partial=partial)
+    aggregated = _aggregated(loads, measurements)
+    partial = partial or len(aggregated) < workers
+    names = [str(load.scenario) for load in loads]
+    scenarios = [
+        _scenario(load, aggregated, _thresholds_of(name, names, thresholds), partial)
+        for name, load in zip(names, loads, strict=True)
+    ]
+    result = merge_round(label, workers, aggregated, thresholds, partial=partial, scenarios=scenarios)
+    result.target_rate = None
+    if not all(scenario.service_time for scenario in scenarios):
+        result.service_time = None
+    if bounds_all_failures(result):
+        for scenario in scenarios:
+            if scenario.succeeded and all(each.succeeded for each in scenario.operations):
+                scenario.warnings = [w for w in scenario.warnings if w.reason != Reason.OPERATIONS_FAILED]
+    theirs = [
+        RoundWarning(reason=warning.reason, message=f"in the scenario {scenario.name}, {warning.message}")
+        for scenario in scenarios
+        for warning in scenario.warnings
+    ]
+    wanted = set(_OF_THE_WHOLE) - {warning.reason for warning in theirs}
+    result.warnings = theirs + [warning for warning in result.warnings if warning.reason in wanted]
+    return result
+
+
+def _aggregated(
+    loads: Sequence[Load], measurements: Mapping[int, Json | AggregatedMeasurement]
+) -> dict[int, AggregatedMeasurement]:
+    """Measurements that came through the coordinator are aggregated already. Any others are added here."""
+    known = (sent.aggregator for sent in measurements.values() if isinstance(sent, AggregatedMeasurement))
+    aggregator, aggregated = next(known, RoundAggregator()), {}
+    for worker, sent in sorted(measurements.items()):
+        if not isinstance(sent, AggregatedMeasurement):
+            measurement = read_measurement(worker, sent)
+            scenario = next((load.scenario for load in loads if worker in load.workers), None)
+            samples = samples_of(worker, measurement, aggregator.decoder)
+            sent = aggregator.add(worker, measurement, samples, scenario)
+        aggregated[worker] = sent
+    return aggregated
+
+
+def _thresholds_of(scenario: str, scenarios: Sequence[str], thresholds: Sequence[str]) -> list[str]:
+    """The round's thresholds that are about this scenario, without its name."""
+    own = (text for text in thresholds if parse_threshold(text, scenarios).figure.scenario == scenario)
+    return [text.partition("/")[2] for text in own]
+
+
+def _scenario(
+    load: Load, aggregated: Mapping[int, AggregatedMeasurement], thresholds: Sequence[str], partial: bool
+) -> ScenarioResult:
+    name = str(load.scenario)
+    own = {
+        worker: replace(sent, aggregator=sent.aggregator.scenarios[name])
+        for worker, sent in aggregated.items()
+        if worker in load.workers
+    }
+    figures = merge_round(name, load.workers, own, thresholds, partial=partial)
+    made = sum(interval.succeeded + interval.failed for interval in figures.timeline)
+    end_by, asked = load.pacing["scenario"]["endBy"], load.pacing.get("txNumber", 0)
+    if end_by and made < asked and not partial and any(sent.rest.ended >= end_by for sent in own.values()):
+        message = (
+            f"only {made:,} of its {asked:,} operations were made when the round's txDuration was over: "
+            "make the round longer, or lower txNumber"
+        )
+        figures.warnings.append(RoundWarning(reason=Reason.SCENARIO_UNFINISHED, message=message))
+    # The round has the outputs and the traces of all its workers.
+    return ScenarioResult(**dict(figures) | {"name": name, "outputs": [], "traces": {}})
