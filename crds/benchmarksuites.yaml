@@ -466,6 +466,26 @@ spec:
                 - summary
                 type: object
                 properties:
+                  succeeded:
+                    type: integer
+                  failed:
+                    type: integer
+                  rate:
+                    description: The recent rate of successful operations, per second.
+                    type: number
+                  p50:
+                    description: The recent median latency, in seconds.
+                    type: number
+                  p99:
+                    type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
+                  users:
+                    description: How many virtual users have started, and have operations left to make.
+                    type: integer
                   summary:
                     description: One line for people.
                     type: string
@@ -484,25 +504,46 @@ spec:
                     type: number
                   total:
                     type: number
-                  succeeded:
-                    type: integer
-                  failed:
-                    type: integer
-                  rate:
-                    description: The recent rate of successful operations, per second.
-                    type: number
-                  p50:
-                    description: The recent median latency, in seconds.
-                    type: number
-                  p99:
-                    type: number
-                  atLeast:
-                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
-                    type: array
-                    items:
-                      type: string
                   secondsLeft:
                     type: number
+                  scenarios:
+                    type: array
+                    items:
+                      description: How one scenario of the running round is doing.
+                      required:
+                      - name
+                      - state
+                      type: object
+                      properties:
+                        succeeded:
+                          type: integer
+                        failed:
+                          type: integer
+                        rate:
+                          description: The recent rate of successful operations, per second.
+                          type: number
+                        p50:
+                          description: The recent median latency, in seconds.
+                          type: number
+                        p99:
+                          type: number
+                        atLeast:
+                          description: Which of p50 and p99 fall among operations that timed out, and so are lower
+                            bounds.
+                          type: array
+                          items:
+                            type: string
+                        users:
+                          description: How many virtual users have started, and have operations left to make.
+                          type: integer
+                        name:
+                          type: string
+                        state:
+                          enum:
+                          - Waiting
+                          - Running
+                          - Ended
+                          type: string
               leader:
                 description: The best variant so far.
                 type: string

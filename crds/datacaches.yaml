@@ -727,24 +727,6 @@ spec:
                       - summary
                       type: object
                       properties:
-                        summary:
-                          description: One line for people.
-                          type: string
-                        activity:
-                          description: 'What done and total count: a generator''s own units, workers that are ready,
-                            or the round''s length.'
-                          enum:
-                          - Filling
-                          - Starting
-                          - Measuring
-                          type: string
-                        round:
-                          description: The label of the round that is starting or being measured.
-                          type: string
-                        done:
-                          type: number
-                        total:
-                          type: number
                         succeeded:
                           type: integer
                         failed:
@@ -763,8 +745,67 @@ spec:
                           type: array
                           items:
                             type: string
+                        users:
+                          description: How many virtual users have started, and have operations left to make.
+                          type: integer
+                        summary:
+                          description: One line for people.
+                          type: string
+                        activity:
+                          description: 'What done and total count: a generator''s own units, workers that are ready,
+                            or the round''s length.'
+                          enum:
+                          - Filling
+                          - Starting
+                          - Measuring
+                          type: string
+                        round:
+                          description: The label of the round that is starting or being measured.
+                          type: string
+                        done:
+                          type: number
+                        total:
+                          type: number
                         secondsLeft:
                           type: number
+                        scenarios:
+                          type: array
+                          items:
+                            description: How one scenario of the running round is doing.
+                            required:
+                            - name
+                            - state
+                            type: object
+                            properties:
+                              succeeded:
+                                type: integer
+                              failed:
+                                type: integer
+                              rate:
+                                description: The recent rate of successful operations, per second.
+                                type: number
+                              p50:
+                                description: The recent median latency, in seconds.
+                                type: number
+                              p99:
+                                type: number
+                              atLeast:
+                                description: Which of p50 and p99 fall among operations that timed out, and so are
+                                  lower bounds.
+                                type: array
+                                items:
+                                  type: string
+                              users:
+                                description: How many virtual users have started, and have operations left to make.
+                                type: integer
+                              name:
+                                type: string
+                              state:
+                                enum:
+                                - Waiting
+                                - Running
+                                - Ended
+                                type: string
                     source:
                       description: The volume and snapshot that hold the data, and how they are cloned.
                       required:
@@ -1053,6 +1094,26 @@ spec:
                 - summary
                 type: object
                 properties:
+                  succeeded:
+                    type: integer
+                  failed:
+                    type: integer
+                  rate:
+                    description: The recent rate of successful operations, per second.
+                    type: number
+                  p50:
+                    description: The recent median latency, in seconds.
+                    type: number
+                  p99:
+                    type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
+                  users:
+                    description: How many virtual users have started, and have operations left to make.
+                    type: integer
                   summary:
                     description: One line for people.
                     type: string
@@ -1071,24 +1132,45 @@ spec:
                     type: number
                   total:
                     type: number
-                  succeeded:
-                    type: integer
-                  failed:
-                    type: integer
-                  rate:
-                    description: The recent rate of successful operations, per second.
-                    type: number
-                  p50:
-                    description: The recent median latency, in seconds.
-                    type: number
-                  p99:
-                    type: number
-                  atLeast:
-                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
-                    type: array
-                    items:
-                      type: string
                   secondsLeft:
                     type: number
+                  scenarios:
+                    type: array
+                    items:
+                      description: How one scenario of the running round is doing.
+                      required:
+                      - name
+                      - state
+                      type: object
+                      properties:
+                        succeeded:
+                          type: integer
+                        failed:
+                          type: integer
+                        rate:
+                          description: The recent rate of successful operations, per second.
+                          type: number
+                        p50:
+                          description: The recent median latency, in seconds.
+                          type: number
+                        p99:
+                          type: number
+                        atLeast:
+                          description: Which of p50 and p99 fall among operations that timed out, and so are lower
+                            bounds.
+                          type: array
+                          items:
+                            type: string
+                        users:
+                          description: How many virtual users have started, and have operations left to make.
+                          type: integer
+                        name:
+                          type: string
+                        state:
+                          enum:
+                          - Waiting
+                          - Running
+                          - Ended
+                          type: string
             default:
               observedGeneration: -1

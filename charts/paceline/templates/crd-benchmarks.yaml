@@ -1313,6 +1313,26 @@ spec:
                 - summary
                 type: object
                 properties:
+                  succeeded:
+                    type: integer
+                  failed:
+                    type: integer
+                  rate:
+                    description: The recent rate of successful operations, per second.
+                    type: number
+                  p50:
+                    description: The recent median latency, in seconds.
+                    type: number
+                  p99:
+                    type: number
+                  atLeast:
+                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
+                    type: array
+                    items:
+                      type: string
+                  users:
+                    description: How many virtual users have started, and have operations left to make.
+                    type: integer
                   summary:
                     description: One line for people.
                     type: string
@@ -1331,25 +1351,46 @@ spec:
                     type: number
                   total:
                     type: number
-                  succeeded:
-                    type: integer
-                  failed:
-                    type: integer
-                  rate:
-                    description: The recent rate of successful operations, per second.
-                    type: number
-                  p50:
-                    description: The recent median latency, in seconds.
-                    type: number
-                  p99:
-                    type: number
-                  atLeast:
-                    description: Which of p50 and p99 fall among operations that timed out, and so are lower bounds.
-                    type: array
-                    items:
-                      type: string
                   secondsLeft:
                     type: number
+                  scenarios:
+                    type: array
+                    items:
+                      description: How one scenario of the running round is doing.
+                      required:
+                      - name
+                      - state
+                      type: object
+                      properties:
+                        succeeded:
+                          type: integer
+                        failed:
+                          type: integer
+                        rate:
+                          description: The recent rate of successful operations, per second.
+                          type: number
+                        p50:
+                          description: The recent median latency, in seconds.
+                          type: number
+                        p99:
+                          type: number
+                        atLeast:
+                          description: Which of p50 and p99 fall among operations that timed out, and so are lower
+                            bounds.
+                          type: array
+                          items:
+                            type: string
+                        users:
+                          description: How many virtual users have started, and have operations left to make.
+                          type: integer
+                        name:
+                          type: string
+                        state:
+                          enum:
+                          - Waiting
+                          - Running
+                          - Ended
+                          type: string
               startedAt:
                 description: When the run started.
                 format: date-time
@@ -1620,6 +1661,193 @@ spec:
                           problem:
                             description: Why the figures leave samples out. If there is a problem, no threshold
                               on the metric passes.
+                            type: string
+                    scenarios:
+                      description: Each scenario's main figures. The round's other figures are those of all scenarios
+                        together.
+                      type: array
+                      items:
+                        description: A scenario's main figures. Its verdicts and warnings are among the round's.
+                        required:
+                        - label
+                        - workers
+                        - name
+                        type: object
+                        properties:
+                          label:
+                            description: The round's label.
+                            type: string
+                          workers:
+                            description: How many workers the round had.
+                            type: integer
+                          command:
+                            description: Whether the round ran a command, and so has `metrics` in place of operations.
+                            type: boolean
+                          succeeded:
+                            description: How many operations succeeded.
+                            type: integer
+                          failed:
+                            description: How many operations failed, including those that timed out.
+                            type: integer
+                          timedOut:
+                            description: How many of the failed operations timed out.
+                            type: integer
+                          sendRate:
+                            description: Operations started per second.
+                            type: number
+                          throughput:
+                            description: Successful operations per second.
+                            type: number
+                          latency:
+                            description: The latency of the successful operations. In a paced round it counts from
+                              when each was due. Absent if none succeeded.
+                            required:
+                            - min
+                            - mean
+                            - p50
+                            - p90
+                            - p99
+                            - max
+                            type: object
+                            properties:
+                              min:
+                                type: number
+                              mean:
+                                type: number
+                              p50:
+                                type: number
+                              p90:
+                                type: number
+                              p99:
+                                type: number
+                              max:
+                                type: number
+                          judgedLatency:
+                            description: The latency that thresholds use. Present only if failed or unsent operations
+                              make it differ from `latency`.
+                            required:
+                            - min
+                            - mean
+                            - p50
+                            - p90
+                            - p99
+                            - max
+                            type: object
+                            properties:
+                              min:
+                                type: number
+                              mean:
+                                type: number
+                              p50:
+                                type: number
+                              p90:
+                                type: number
+                              p99:
+                                type: number
+                              max:
+                                type: number
+                              atLeast:
+                                description: The statistics that fall among operations that timed out. Their values
+                                  are only lower bounds.
+                                type: array
+                                items:
+                                  type: string
+                          duration:
+                            description: The length of the measured part of the round, in seconds.
+                            type: number
+                          partial:
+                            description: Whether the round was cut short, or a worker's measurement is missing.
+                            type: boolean
+                          warnings:
+                            description: Reasons why these figures may be misleading.
+                            type: array
+                            items:
+                              description: A reason why a round's figures may be misleading.
+                              required:
+                              - reason
+                              - message
+                              type: object
+                              properties:
+                                reason:
+                                  description: The kind of warning, such as `RateNotReached` or `GeneratorSaturated`.
+                                  type: string
+                                message:
+                                  description: What happened, and what to change.
+                                  type: string
+                          thresholds:
+                            description: A verdict for each of the round's thresholds.
+                            type: array
+                            items:
+                              description: How a round did against one threshold.
+                              required:
+                              - threshold
+                              - passed
+                              type: object
+                              properties:
+                                threshold:
+                                  description: The threshold, as it was written.
+                                  type: string
+                                passed:
+                                  description: Whether the round met the threshold.
+                                  type: boolean
+                                actual:
+                                  description: The figure's value. Absent if it had no samples, in which case the
+                                    threshold is missed.
+                                  type: number
+                                atLeast:
+                                  description: True if the value falls among operations that timed out, and so is
+                                    only a lower bound.
+                                  type: boolean
+                                message:
+                                  description: The figure's value, or why it has none, as text for people.
+                                  type: string
+                          metrics:
+                            description: The figures read from a command's output.
+                            type: object
+                            additionalProperties:
+                              type: number
+                          ownMetrics:
+                            description: The workload's own counters, gauges and distributions.
+                            type: array
+                            items:
+                              description: One of a workload's own metrics, over all workers and without the warm-up.
+                              required:
+                              - name
+                              - kind
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                kind:
+                                  enum:
+                                  - counter
+                                  - gauge
+                                  - distribution
+                                  type: string
+                                unit:
+                                  type: string
+                                better:
+                                  enum:
+                                  - higher
+                                  - lower
+                                  type: string
+                                figures:
+                                  description: A counter's total and rate, a gauge's min, mean, max and last, or
+                                    a distribution's count, min, mean, max, p50, p90 and p99. Empty if nothing was
+                                    recorded.
+                                  type: object
+                                  additionalProperties:
+                                    type: number
+                                problem:
+                                  description: Why the figures leave samples out. If there is a problem, no threshold
+                                    on the metric passes.
+                                  type: string
+                          abridged:
+                            description: True in a status if messages, verdicts or metrics were left out to save
+                              space. The result has them all.
+                            type: boolean
+                          name:
+                            description: The scenario's name, which `label` repeats.
                             type: string
                     abridged:
                       description: True in a status if messages, verdicts or metrics were left out to save space.
