@@ -119,7 +119,16 @@ class WorkloadContext(_Context):
         )
         """What earlier rounds published. `outputs[label][index]` is the mapping of one worker of one
         round."""
+        self._artifacts = assignment.get("artifactsPath")
         self._stop = stop
+
+    @property
+    def artifacts(self) -> Path:
+        """This worker's own folder, which starts empty. The files below it are kept with the run, also if the
+        round fails."""
+        if self._artifacts is None:
+            raise RuntimeError("this context was made without an artifacts folder")
+        return Path(self._artifacts)
 
     def stop(self) -> None:
         """Start no more operations on this worker. Those in progress, including the caller's, still finish

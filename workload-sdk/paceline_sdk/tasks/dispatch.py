@@ -42,7 +42,8 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
             from paceline_sdk.tasks.round import run_round
 
             parameters, seed = _read_parameters(Path(os.environ["PACELINE_PARAMETERS_DIR"]))
-            return run_round(assignment, parameters, seed, control)
+            (folder := workdir / "artifacts").mkdir(exist_ok=True)
+            return run_round({**assignment, "artifactsPath": folder}, parameters, seed, control)
         case "generate":
             from paceline_sdk.tasks.generate import run_generate
 

@@ -7,11 +7,14 @@ import math
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from paceline_sdk.shared.values import Json
+from paceline_sdk.tasks.artifacts import ArtifactListing, has_entries
 from paceline_sdk.tasks.control import Control
 from paceline_sdk.user_code.tracebacks import clip
+from paceline_sdk.worker.artifact_upload import upload
 from paceline_sdk.worker.connection import Connection, Interrupted
 
 _FIRST_SILENCE = 120.0
@@ -41,7 +44,7 @@ class CoordinatorClient:
     `stored` or `dismissed`.
     """
 
-    def __init__(self, connection: Connection, notify: Callable[[str, Any], None]) -> None:
+    def __init__(self, connection: Connection, notify: Callable[[str, Any], None], artifacts: Path) -> None:
         self.control = Control(on_ready=self._at_barrier)
         self.control.fetch_blob = self._fetch_blob
         self.silence = _FIRST_SILENCE
@@ -50,6 +53,8 @@ class CoordinatorClient:
         self._notify = notify
         self._answered_at = time.monotonic()
         self._final: Json | None = None
+        self._artifacts = artifacts
+        self._listing: ArtifactListing | None = None
         self._offset: float | None = None
         self._order = "wait"
         self._pace = 1.0
@@ -60,6 +65,8 @@ class CoordinatorClient:
 
     def conclude(self, report: Json) -> None:
         """Send this final report at once, and again until it is stored."""
+        if self._listing is None and has_entries(self._artifacts):
+            self._listing = ArtifactListing(self._artifacts)
         self._final = report
         self._connection.interrupt()
 
@@ -129,6 +136,10 @@ class CoordinatorClient:
                 **self.control.status(),
                 **(final or {}),
             }
+            if final and self._listing:
+                report["artifacts"] = self._listing.as_json()
+            elif self._order == "wait" and has_entries(self._artifacts):
+                report["artifacts"] = {}
             if not final and (call := self.control.slow_call()):
                 name = clip(call.where, _LONGEST_NAME)
                 report["call"] = {"name": name, "seconds": round(call.seconds, 1), "stack": call.stack()}
@@ -140,6 +151,9 @@ class CoordinatorClient:
         wait, asked = min(5 * self._pace, 10) if waiting else self._pace, time.monotonic()
         answer = self._ask("/v1/report", body, wait)
         order, earlier = answer.get("order", "wait"), self._order
+        if order == "upload" and self._listing:
+            upload(self._listing, answer["artifacts"], lambda path, piece: self._ask(path, lambda: piece))
+            return False
         self._order = order
         if order == "start" and self._offset is not None and "startAt" in answer:
             self.control.open(round((answer["startAt"] - self._offset) * 1e9), answer["startAt"])

@@ -58,7 +58,7 @@ class _Process:
     def __init__(self, connection: Connection, workdir: Path) -> None:
         # SimpleQueue is the only queue that a signal handler may safely write to.
         self._events: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        self._coordinator = CoordinatorClient(connection, self._notify)
+        self._coordinator = CoordinatorClient(connection, self._notify, workdir / "artifacts")
         self._control = self._coordinator.control
         # Log text is queued, so that no thread that sends load has to wait for the log.
         self._unwritten: SimpleQueue[str] = SimpleQueue()
