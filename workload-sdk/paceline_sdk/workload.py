@@ -25,7 +25,9 @@ class Workload:
     """
 
     arguments: dict[str, Any]
-    """The round's `workload.arguments`."""
+    """The round's `workload.arguments`, with their references replaced."""
+    # A built-in workload gets a text with references as a `Template`, to escape each value for its place.
+    _takes_templates = False
 
     if TYPE_CHECKING:
         context: WorkloadContext

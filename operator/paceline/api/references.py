@@ -2,19 +2,20 @@
 
 Replacement has two phases. `bind_text` and `bind_value` put in what the engine knows, and leave a `Slot` for
 what only the backend knows. `fill_value` and `Text.fill` then fill the slots. A value that was put in is
-never scanned for references again.
+never scanned for references again. A workload's arguments may also hold references that only the worker
+replaces: see `engine/tasks/arguments.py`.
 """
 
 import json
-import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 from paceline.api.fields import FieldPath, refuse, suggestion
+from paceline_sdk.shared.templates import REFERENCE, WORKER_KINDS
 
 ARTIFACTS_PATH = "artifacts.path"
-_REFERENCE = re.compile(r"\$\$\(|\$\(([A-Za-z_]\w*)(\.[-\w.]+)?\)")
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,26 @@ Lookup = Callable[[str], Any]
 def references(value: Any, place: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
     """Yield the path and the name of every reference in a JSON value."""
     if isinstance(value, str):
-        yield from ((place, match[1] + match[2]) for match in _REFERENCE.finditer(value) if match[2])
+        yield from ((place, match[1] + match[2]) for match in REFERENCE.finditer(value) if match[2])
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from references(item, (*place, key))
+
+
+def is_for_worker(name: str) -> bool:
+    return name.partition(".")[0] in WORKER_KINDS
 
 
 def check_references(value: Any, known: Collection[str], *place: str | int) -> None:
     """Refuse any reference that is not in `known`, where `a.*` stands for every name that starts with
     `a.`."""
     for where, name in references(value, place):
-        if name not in known and f"{name.partition('.')[0]}.*" not in known:
+        if is_for_worker(name):
+            # The workload's own model checks those in its arguments.
+            if ("workload", "arguments") not in pairwise(where):
+                hint = f": in a command or in pod.env, write $({name[4:]})" if name.startswith("env.") else ""
+                refuse(f"$({name}) is known only in a workload's arguments{hint}", *where)
+        elif name not in known and f"{name.partition('.')[0]}.*" not in known:
             hint = suggestion(name, known) or "; to keep it as text, write $$("
             refuse(f"$({name}) is not known here{hint}", *where)
 
@@ -62,7 +72,7 @@ def bind_text(text: str, lookup: Lookup, *, environment: bool = True) -> Text:
     pod."""
     parts: list[str | Slot] = []
     position = 0
-    for match in _REFERENCE.finditer(text):
+    for match in REFERENCE.finditer(text):
         parts.append(text[position : match.start()])
         position = match.end()
         if match[1] is None:
@@ -85,7 +95,7 @@ def bind_value(value: Any, lookup: Lookup) -> Any:
         return [bind_value(item, lookup) for item in value]
     if not isinstance(value, str):
         return value
-    if (whole := _REFERENCE.fullmatch(value)) and whole[2]:
+    if (whole := REFERENCE.fullmatch(value)) and whole[2]:
         return lookup(whole[1] + whole[2])
     text = bind_text(value, lookup, environment=False)
     return text if any(isinstance(part, Slot) for part in text.parts) else text.fill(str)

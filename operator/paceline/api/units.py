@@ -8,50 +8,16 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from paceline.api import prechecks
+from paceline_sdk.shared.durations import DURATION, NUMBER
+from paceline_sdk.shared.durations import parse_duration as parse_duration
+from paceline_sdk.shared.durations import unquoted as unquoted
 
-_SECONDS = {
-    unit: Decimal(factor)
-    for unit, factor in {
-        "ns": "1e-9", "us": "1e-6", "µs": "1e-6", "ms": "1e-3", "s": "1", "m": "60",
-        "h": "3600", "d": "86400",
-    }.items()
-}  # fmt: skip
-# Helm writes a million as 1e+06.
-_NUMBER = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][-+]?[0-9]{1,2})?"
-_PART = r"(\d+(?:\.\d+)?|\.\d+) ?(ns|us|µs|ms|s|m|h|d)"
-_DURATION = f"(?:{_PART} ?)+"
 _SIZE = r"(\d{1,19}(?:\.\d{1,9})?)([kMGTP]|[KMGTP]i|)"
-_LONGEST = 3650 * 86400
 _BYTES: dict[str, int] = {
     "": 1,
     **{unit: 1000 ** (power + 1) for power, unit in enumerate("kMGTP")},
     **{f"{unit}i": 1024 ** (power + 1) for power, unit in enumerate("KMGTP")},
 }
-
-
-def unquoted(value: object) -> object:
-    """Convert a quoted number to a number, and leave any other value as it is.
-
-    People and Helm's `quote` often put quotes around a number in a field that also takes text.
-    """
-    if not (isinstance(value, str) and re.fullmatch(f"-?{_NUMBER}", value)):
-        return value
-    number = Decimal(value)
-    return int(number) if number == int(number) else float(number)
-
-
-def parse_duration(value: object) -> float:
-    """Read a duration as seconds, from a number or from text such as `90s` or `1h30m`."""
-    value = unquoted(value)
-    if isinstance(value, str) and len(value) <= 64 and re.fullmatch(_DURATION, value):
-        value = float(sum(Decimal(number) * _SECONDS[unit] for number, unit in re.findall(_PART, value)))
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise ValueError(
-            f"{value!r:.80} is not a duration: write a number of seconds, or text such as 90s, 5m or 1h30m"
-        )
-    if not 0 <= value <= _LONGEST:
-        raise ValueError("a duration must lie between 0 and ten years")
-    return float(value)
 
 
 def parse_size(value: object) -> int:
@@ -69,11 +35,11 @@ def _positive(seconds: float) -> float:
 
 
 def _number_or(text: str, *examples: str) -> dict[str, object]:
-    pattern = f"^(?:{text}|{_NUMBER})$"
+    pattern = f"^(?:{text}|{NUMBER})$"
     return {"type": ["number", "string"], "minimum": 0, "pattern": pattern, "examples": list(examples)}
 
 
-DURATION_FORMS = _number_or(_DURATION, "30s", "5m")
+DURATION_FORMS = _number_or(DURATION, "30s", "5m")
 """The ways to write a duration, as a schema for editors."""
 
 # These patterns are for RE2, where \d matches only ASCII digits. The API server shows them to users, so they

@@ -1,5 +1,7 @@
-"""HTTP load. `Request` is a workload that needs no code, and `Client` is an HTTP client for your own
-workloads."""
+"""HTTP load. `Request` and `Journey` are workloads that need no code, and `Client` is an HTTP client for
+your own workloads."""
+
+from typing import TYPE_CHECKING
 
 from paceline_sdk.http.client import Client
 from paceline_sdk.http.cookies import CookieJar
@@ -22,6 +24,19 @@ from paceline_sdk.http.prepared import Prepared
 from paceline_sdk.http.response import Headers, Response
 from paceline_sdk.http.workload import Request
 
+if TYPE_CHECKING:
+    from paceline_sdk.http.journey import Journey
+else:
+
+    def __getattr__(name: str) -> object:
+        """`Journey` is no plain member, so that `module: paceline_sdk.http` names just one workload."""
+        if name != "Journey":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from paceline_sdk.http.journey import Journey
+
+        return Journey
+
+
 __all__ = [
     "BodyTooLarge",
     "Client",
@@ -32,6 +47,7 @@ __all__ = [
     "CookieJar",
     "Headers",
     "HttpError",
+    "Journey",
     "NameNotResolved",
     "OutOfSockets",
     "Prepared",

@@ -208,7 +208,7 @@ class Recorder:
 
 def _admit(name: str, known: Container[str], has_room: bool) -> str:
     """The name to count under: the name itself if it is known or there is room, and otherwise `other`."""
-    name = clip(name, limits.NAME_LENGTH)
+    name = clip(name, limits.NAME_LENGTH, is_name=True)
     return name if has_room or name in known else limits.OVERFLOW_NAME
 
 

@@ -8,6 +8,7 @@ from paceline_sdk.shared.limits import PARAMETERS_BYTES
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.shared.values import Json, exact_json
 from paceline_sdk.user_code import loading
+from paceline_sdk.user_code.arguments import resolve_arguments
 from paceline_sdk.workload import Workload
 
 
@@ -17,10 +18,11 @@ def run_prepare(assignment: Json) -> Json:
     # All classes are loaded first, so that a misspelt name in the last round is found before any of them
     # runs.
     classes = [_load(item) for item in assignment["workloads"]]
-    for item, workload in zip(assignment["workloads"], classes, strict=True):
+    resolved = list(map(resolve_arguments, assignment["workloads"], classes))
+    for item, workload, arguments in zip(assignment["workloads"], classes, resolved, strict=True):
         if workload.prepare_worker_parameters is not Workload.prepare_worker_parameters:
             where = f"prepare_worker_parameters of {loading.name_of(item['module'])} (round {item['label']})"
-            _prepare(workload, item.get("arguments") or {}, parameters, where)
+            _prepare(workload, arguments, parameters, where)
             text = _text(parameters, f"after {where}")
     return {"parameters": text}
 

@@ -15,6 +15,7 @@ from paceline_sdk.shared import limits
 from paceline_sdk.shared.values import Json
 from paceline_sdk.tasks.control import Control
 from paceline_sdk.user_code import loading
+from paceline_sdk.user_code.arguments import resolve_arguments
 from paceline_sdk.user_code.descriptors import RESERVE
 
 
@@ -63,7 +64,7 @@ def run_round(
         from paceline_sdk.load.thread_executor import run
     else:
         from paceline_sdk.load.async_executor import run
-    arguments, name = round_.get("arguments") or {}, loading.name_of(round_["module"])
+    arguments, name = resolve_arguments(round_, workload), loading.name_of(round_["module"])
     try:
         run(lambda: loading.create(workload, arguments, context), name, pacer, control)
     finally:

@@ -12,6 +12,7 @@ from paceline_sdk.shared.values import Json
 from paceline_sdk.tasks.generate import run_generate
 from paceline_sdk.tasks.prepare import run_prepare
 from paceline_sdk.tasks.round import run_round
+from paceline_sdk.testing.references import bind_arguments
 from paceline_sdk.testing.results import Figures, GeneratorResult, WorkloadResult, workload_result
 from paceline_sdk.testing.worker_threads import WorkerThreads
 from paceline_sdk.workload import Generator, Workload
@@ -70,7 +71,7 @@ def run_workload(
         "index": len(outputs or ()),
         "label": "test",
         "module": workload,
-        "arguments": dict(arguments or {}),
+        **bind_arguments(arguments),
         **({"txDuration": tx_duration} if tx_duration else {"txNumber": tx_number or users or workers}),
         "rateControl": rate_control,
         "users": users,

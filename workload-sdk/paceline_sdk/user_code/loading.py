@@ -171,9 +171,11 @@ def _import(name: str) -> ModuleType:
 
 
 def _pick(module: ModuleType, class_name: str, base: type[T]) -> type[T]:
+    # A module may import a class only when it is asked for by name.
+    named = {class_name: getattr(module, class_name, None)} if class_name else {}
     classes = {
         name: item
-        for name, item in vars(module).items()
+        for name, item in (vars(module) | named).items()
         if isinstance(item, type) and issubclass(item, base) and item is not base
     }
     kind, where = f"subclass of paceline_sdk.{base.__name__}", f"the module {module.__name__}"

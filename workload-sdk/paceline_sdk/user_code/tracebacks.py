@@ -24,10 +24,10 @@ class UsersError(TaskError):
         self.original = original
 
 
-def clip(text: str, length: int) -> str:
+def clip(text: str, length: int, *, is_name: bool = False) -> str:
     """Shorten a text and mask its secrets. Lone surrogates are escaped, so any JSON reader or terminal takes
     it."""
-    text = without_secrets(text)[: length + 1].encode(errors="backslashreplace").decode()
+    text = without_secrets(text, is_name=is_name)[: length + 1].encode(errors="backslashreplace").decode()
     return text if len(text) <= length else text[: length - 1] + "…"
 
 

@@ -2,6 +2,7 @@
 
 from paceline.api.base import Json
 from paceline.api.protocol.message import WORKER_INDEX, Message, RawObject, WorkerIndex, WorkerPath
+from paceline.api.protocol.worker_references import TextWithReferences
 
 
 class Blob(Message):
@@ -75,6 +76,8 @@ class PreparedWorkload(Message):
     """The round's controller, or null. Controllers of the user's own are loaded too, to fail early."""
     arguments: Json
     """The workload's arguments. A reference whose value is not known yet is left as text."""
+    references: list[TextWithReferences] | None = None
+    """The texts in `arguments` that the worker must complete. It is absent if there are none."""
 
 
 class RoundIdentity(Message):
@@ -125,7 +128,9 @@ class WorkloadRound(RoundIdentity):
     module: str
     """package.module:Class, or just the module if it has one workload."""
     arguments: Json
-    """The workload's arguments, with their references replaced."""
+    """The workload's arguments, with their references replaced, except for those in `references`."""
+    references: list[TextWithReferences] | None = None
+    """The texts in `arguments` that the worker must complete. It is absent if there are none."""
     tx_number: int | None = None
     """How many operations to start. A round has either this or txDuration."""
     tx_duration: float | None = None

@@ -9,6 +9,8 @@ from paceline.api.base import Integer, Json, Model
 from paceline.api.fields import Module, json_of_at_most, refuse
 from paceline.api.spec.rates import RateControl
 from paceline.api.units import DURATION_FORMS, Duration, parse_duration, unquoted
+from paceline_sdk.shared.templates import ArgumentError
+from paceline_sdk.shared.workload_arguments import check_written_arguments
 
 PACING = (
     *("txNumber", "txDuration", "rateControl", "users", "rampUp", "thinkTime"),
@@ -36,7 +38,16 @@ class Workload(Model):
     """The workload's class, as package.module:Class. The module alone is enough if it has only one
     Workload."""
     arguments: Annotated[Json, json_of_at_most(limits.WORKER_PARAMETER_BYTES)] = {}
-    """Arguments that the workload reads as self.arguments. Values may hold references."""
+    """Arguments that the workload reads as self.arguments. Values may hold references, such as $(env.NAME)
+    for an environment variable of the worker."""
+
+    @model_validator(mode="after")
+    def _has_valid_arguments(self) -> Self:
+        try:
+            check_written_arguments(self.module, self.arguments)
+        except ArgumentError as error:
+            refuse(error.problem, "arguments", *error.place)
+        return self
 
 
 class ThinkRange(Model):

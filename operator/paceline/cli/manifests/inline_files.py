@@ -14,15 +14,17 @@ from paceline.api import limits
 from paceline.api.fields import FieldPath, suggestion
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import Generator
+from paceline.api.spec.loads import Load
 from paceline.api.spec.rates import files_named, modules_named
 from paceline.api.validation import Problem
 from paceline.cli.manifests import python_modules
 from paceline.cli.manifests.bundler import Included
+from paceline.cli.manifests.journey_data import data_problems
 from paceline.cli.manifests.source_text import source_text
-from paceline_sdk.shared.encoded_files import ENCODED
+from paceline_sdk.shared.encoded_files import ENCODED, contents
 
 # The arguments of built-in workloads that name a file, by the workloads' package.
-_FILE_ARGUMENTS = {"paceline_sdk.http": ("ca",)}
+_FILE_ARGUMENTS = {"paceline_sdk.http": ("ca", "data")}
 # These are scripts even without `#!`, and a shell cannot read a script that has CRLF.
 _SCRIPTS = (".py", ".sh", ".bash")
 _USE_INCLUDE = "add it to include"
@@ -47,24 +49,29 @@ class InlineFiles:
     def add_benchmark(self, spec: BenchmarkSpec) -> Iterator[Problem]:
         for position, round_ in enumerate(spec.rounds):
             place, image = ("spec", "rounds", position), spec.image_of(round_)
-            if round_.workload is None:
-                yield from self._add_arguments((*place, "command"), round_.command, identifying=False)
-                continue
-            named: list[tuple[FieldPath, str]] = [((*place, "workload", "module"), round_.workload.module)]
-            named += [((*place, "rateControl"), module) for module in modules_named(round_.rate_control)]
-            for where, module in named:
-                yield from self._add_module(where, module, image, spec.requirements_of(round_))
-            # A trace that is not here may be in the image or in filesFrom, so it is no problem yet.
-            data: list[object] = [*files_named(round_.rate_control, position, spec.workers_of(round_))]
-            for package, names in _FILE_ARGUMENTS.items():
-                if round_.workload.module.startswith(package):
-                    data += map(round_.workload.arguments.get, names)
-            for path in (each.removeprefix("./") for each in data if isinstance(each, str)):
-                try:
-                    if not self.has(path) and self._is_neighbour(path):
-                        self.add_bytes(path)
-                except _CannotInline as error:
-                    yield Problem(place, str(error))
+            yield from self._add_arguments((*place, "command"), round_.command, identifying=False)
+            for load in spec.loads_of(round_):
+                own = (*place, *load.place)
+                named: list[tuple[FieldPath, str]] = [((*own, "workload", "module"), load.workload.module)]
+                named += [((*own, "rateControl"), module) for module in modules_named(load.rate_control)]
+                for where, module in named:
+                    yield from self._add_module(where, module, image, spec.requirements_of(round_))
+                yield from self._add_data(own, load, position)
+
+    def _add_data(self, place: FieldPath, load: Load, round_index: int) -> Iterator[Problem]:
+        # A trace that is not here may be in the image or in filesFrom, so it is no problem yet.
+        data: list[object] = [*files_named(load.rate_control, round_index, len(load.workers))]
+        for package, names in _FILE_ARGUMENTS.items():
+            if load.workload.module.startswith(package):
+                data += map(load.workload.arguments.get, names)
+        problems = []
+        for path in (each.removeprefix("./") for each in data if isinstance(each, str)):
+            try:
+                if not self.has(path) and self._is_neighbour(path):
+                    self.add_bytes(path)
+            except _CannotInline as error:
+                problems.append(Problem(place, str(error)))
+        yield from problems or data_problems(load.workload, (*place, "workload"), self.content_of)
 
     def add_generator(self, generator: Generator) -> Iterator[Problem]:
         if generator.module:
@@ -75,6 +82,12 @@ class InlineFiles:
     def has(self, path: str) -> bool:
         """Whether workers get this file."""
         return path in self.files or path + ENCODED in self.files or path in self.included
+
+    def content_of(self, path: str) -> bytes | None:
+        """What workers will read in this file, or None if they do not get it."""
+        for key in filter(self.files.__contains__, (path, path + ENCODED)):
+            return dict(contents(key, self.files)).get(path)
+        return self.included[path].content if path in self.included else None
 
     def has_folder(self, path: str) -> bool:
         return any(name.startswith(f"{path}/") for name in (*self.files, *self.included))

@@ -13,7 +13,7 @@ from paceline.api.fields import suggestion
 from paceline.api.protocol.assignment import PrepareAssignment
 from paceline.api.protocol.assignment_parts import PreparedWorkload
 from paceline.api.reasons import Reason
-from paceline.api.references import bind_value, references
+from paceline.api.references import references
 from paceline.api.results import records
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.pod import Pod
@@ -24,6 +24,7 @@ from paceline.engine.core.errors import Failure
 from paceline.engine.core.files_from import DependencyMissing
 from paceline.engine.core.reads import ReadFiles
 from paceline.engine.core.state import Files, ObservedState
+from paceline.engine.tasks.arguments import bind_arguments
 from paceline.engine.tasks.programs import bind_env, flatten, worker_values
 from paceline.engine.tasks.slow_calls import progress_note
 from paceline.engine.tasks.spec_location import location_of_round
@@ -97,6 +98,7 @@ def prepare_group(
     first = rounds[0]
     values = flatten("workerParameters", json.loads(text)) | worker_values(1)
     pod = _without_later_values(spec.pod_of(first), set(values))
+    later = {each.name for each in spec.pod_of(first).env or ()} - {each.name for each in pod.env or ()}
     task_spec = TaskSpec(
         name=name,
         role="preparing",
@@ -112,7 +114,7 @@ def prepare_group(
             label=round_.label,
             module=load.workload.module,
             rate_control=load.pacing.get("rateControl"),
-            arguments=bind_value(load.workload.arguments, lambda name: values.get(name, f"$({name})")),
+            **bind_arguments(load.workload, values, later),
         )
         for round_ in rounds
         for load in spec.loads_of(round_)

@@ -4,14 +4,14 @@ from paceline.api.base import Json
 from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
 from paceline.api.protocol.assignment_parts import CommandContext, RoundIdentity, WorkloadRound
 from paceline.api.protocol.message import RawJson
-from paceline.api.references import bind_value
 from paceline.api.spec.loads import Load
 from paceline.engine.benchmark.abort_conditions import watch_for
 from paceline.engine.benchmark.round_helper import helper_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import RoundEnvironment
 from paceline.engine.core.actions import ScenarioOrders
-from paceline.engine.tasks.programs import lookup_in, worker_values
+from paceline.engine.tasks.arguments import bind_arguments
+from paceline.engine.tasks.programs import worker_values
 from paceline.engine.tasks.task import Task
 
 
@@ -59,7 +59,7 @@ def _workload_round(run: Run, index: int, load: Load, values: Json) -> WorkloadR
         index=index,
         label=round_.label,
         module=load.workload.module,
-        arguments=bind_value(load.workload.arguments, lookup_in(values | worker_values(len(load.workers)))),
+        **bind_arguments(load.workload, values | worker_values(len(load.workers))),
         watch=watch_for(round_, load),
         **load.pacing,
     )

@@ -1,0 +1,50 @@
+"""What can be checked of a workload's arguments from the manifest alone."""
+
+from paceline_sdk.shared.templates import (
+    OPERATION_INDEX,
+    ArgumentError,
+    Place,
+    Reference,
+    map_texts,
+    parse_template,
+    references_in,
+    texts_in,
+)
+from paceline_sdk.shared.values import Json
+
+_VARY_IN_REQUEST = ("url", "headers", "body")
+
+
+def built_in_workload(module: str) -> str | None:
+    """The class that a `workload.module` names, such as `Journey`, if it is one of the HTTP workloads."""
+    package, _, name = module.partition(":")
+    if f"{package}.".startswith("paceline_sdk.http."):
+        return name or ("Journey" if package.endswith(".journey") else "Request")
+    return None
+
+
+def check_written_arguments(module: str, written: Json) -> None:
+    """Raise an `ArgumentError` for a reference that this workload cannot replace, or for a bad journey."""
+    workload, arguments = built_in_workload(module), map_texts(written, parse_template)
+    for place, text in texts_in(arguments):
+        for reference in references_in(text):
+            if reference.varies and (problem := _why_unknown(reference, workload, place)):
+                raise ArgumentError(f"{reference} {problem}", *place)
+    if workload == "Journey":
+        from paceline_sdk.shared import journeys
+
+        journeys.check_written_references(written)
+        journeys.check_journey(arguments)
+
+
+def _why_unknown(reference: Reference, workload: str | None, place: Place) -> str | None:
+    if reference.kind != "operation":
+        problem = "is known only to paceline_sdk.http:Journey; to keep it as text, write $$("
+        return None if workload == "Journey" else problem
+    if reference.name != OPERATION_INDEX:
+        return f"is not known here; did you mean {OPERATION_INDEX}?"
+    if workload is None:
+        return "is known only to Journey and Request: in your own workload, read operation.index in submit"
+    if workload == "Request" and place[0] not in _VARY_IN_REQUEST:
+        return "can be used only in url, headers and body"
+    return None
