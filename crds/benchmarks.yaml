@@ -781,7 +781,8 @@ spec:
                           maxLength: 253
                           type: string
                         arguments:
-                          description: Arguments that the workload reads as self.arguments. Values may hold references.
+                          description: Arguments that the workload reads as self.arguments. Values may hold references,
+                            such as $(env.NAME) for an environment variable of the worker.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                     scenarios:
@@ -815,7 +816,7 @@ spec:
                                 type: string
                               arguments:
                                 description: Arguments that the workload reads as self.arguments. Values may hold
-                                  references.
+                                  references, such as $(env.NAME) for an environment variable of the worker.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                           requiredWorkers:
