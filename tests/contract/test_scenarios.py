@@ -104,7 +104,7 @@ def test_an_own_metric_aborts_a_round_and_a_search_counts_that_as_too_high(backe
     backend.write("work.py", WORK)
     written = round_("load", txDuration=3, rateControl=paced(20), abortOn=["lag.max > 1s"], abortAfter=0)
     written["workload"] = breaks(after=10**6, lag="$(matrix.lag)")
-    search = {"axis": "lag", "min": 1, "max": 2, "resolution": 1}
+    search = {"axis": "lag", "min": 1, "max": 2}
     result = backend.run(suite(written, search=search, repetitions=1)).passed()
     assert [(step["setting"], step["outcome"], step["reason"]) for step in result["steps"]] == [
         (1, "Passed", None),

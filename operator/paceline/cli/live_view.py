@@ -11,7 +11,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from paceline.api.status.common import Progress
-from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
+from paceline.cli.phrases import format_stopwatch, live_figures, scenario_line, step_of
+from paceline.reports.text import printable
 
 _BAR, _SHORTEST_BAR = 30, 8
 # This leaves room for the ^C that the terminal echoes, since a line that wraps would not be erased.
@@ -60,7 +61,7 @@ class LiveView:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width = max(options.max_width - _MARGIN, 1)
-        for line in (self._headline(width), *self._figures(width)):
+        for line in (self._headline(width), *self._figures(width), *self._scenarios()):
             line.truncate(width, overflow="crop" if self._ascii else "ellipsis")
             yield line
 
@@ -87,10 +88,7 @@ class LiveView:
     def _figures(self, width: int) -> list[Text]:
         """The current figures, wrapped onto several lines if the terminal is narrow."""
         progress = self._progress
-        parts = [
-            Text(self._plain(each), "bold")
-            for each in speed_figures(progress.rate, progress.p50, progress.p99, progress.at_least)
-        ]
+        parts = [Text(self._plain(each), "bold") for each in live_figures(progress)]
         if progress.succeeded is not None:
             parts.append(Text(f"{progress.succeeded:,} succeeded"))
             parts.append(Text(f"{progress.failed or 0:,} failed", "bold red" if progress.failed else ""))
@@ -100,6 +98,12 @@ class LiveView:
                 lines.append(Text())
             lines[-1].append("  ").append(part)
         return lines
+
+    def _scenarios(self) -> list[Text]:
+        return [
+            Text(self._plain(printable(scenario_line(each))), "red" if each.failed else "")
+            for each in self._progress.scenarios or ()
+        ]
 
     def _clock(self) -> str:
         progress, elapsed = self._progress, time.monotonic() - self._since

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from paceline.api.status.common import LiveFigures, ScenarioProgress
 from paceline.results.formatting import AT_LEAST, format_seconds
 
 
@@ -32,3 +33,18 @@ def speed_figures(
         for name, value in (("p50", p50), ("p99", p99))
         if value is not None
     ]
+
+
+def live_figures(figures: LiveFigures) -> list[str]:
+    users = (
+        [] if figures.users is None else [f"{figures.users:,} {'user' if figures.users == 1 else 'users'}"]
+    )
+    return users + speed_figures(figures.rate, figures.p50, figures.p99, figures.at_least)
+
+
+def scenario_line(scenario: ScenarioProgress) -> str:
+    if scenario.state == "Waiting":
+        return f"  {scenario.name}: waiting"
+    state = ["ended"] if scenario.state == "Ended" else live_figures(scenario)
+    counts = [f"{scenario.succeeded or 0:,} succeeded", f"{scenario.failed or 0:,} failed"]
+    return f"  {scenario.name}: {', '.join([*counts, *state])}"

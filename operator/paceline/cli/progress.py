@@ -9,7 +9,7 @@ from paceline.api.results.round import RoundSummary
 from paceline.api.status.common import Progress
 from paceline.api.units import parse_duration
 from paceline.cli import exits
-from paceline.cli.phrases import format_stopwatch, speed_figures, step_of
+from paceline.cli.phrases import format_stopwatch, live_figures, scenario_line, speed_figures, step_of
 from paceline.reports.text import one_line, printable
 from paceline.results.aggregate.live import live_latency
 from paceline.results.evaluate.latencies import judged_latency
@@ -57,14 +57,13 @@ class ProgressDisplay:
         elif text != self._last and (
             step_of(text) != step_of(self._last) or time.monotonic() - self._shown_at > self._repeat_after
         ):
-            extra = (
-                speed_figures(progress.rate, progress.p50, progress.p99, progress.at_least)
-                if progress
-                else []
-            )
+            extra = live_figures(progress) if progress else []
             if progress and progress.seconds_left is not None:
                 extra.append(f"{format_stopwatch(progress.seconds_left)} left")
-            print(", ".join([text, *extra]), file=sys.stderr, flush=True)
+            scenarios = map(scenario_line, (progress and progress.scenarios) or ())
+            print(
+                ", ".join([text, *extra]), *map(printable, scenarios), sep="\n", file=sys.stderr, flush=True
+            )
             self._last, self._shown_at = text, time.monotonic()
 
     def finished(self, name: str, round_: RoundSummary) -> None:

@@ -23,16 +23,22 @@ def result_hdr_log(result: RunResult) -> str:
         '"StartTimestamp","Interval_Length","Interval_Max","Interval_Compressed_Histogram"',
     ]
     for round_ in result.rounds:
-        tagged: dict[str, RoundResult | OperationFigures] = {_tag(round_.label): round_}
-        if len(round_.operations) > 1:
-            tagged |= {f"{_tag(round_.label)}/{_tag(each.name)}": each for each in round_.operations}
-        offset = max((round_.measured_from or start) - start, 0)
-        lines += [
-            f"Tag={tag},{offset:.3f},{round_.duration:.3f},{histogram.max / 1e6:.3f},{histogram.encode()}"
-            for tag, figures in tagged.items()
-            if (histogram := histogram_of(figures))
-        ]
+        lines += _intervals(round_, _tag(round_.label), start)
+        for scenario in round_.scenarios:
+            lines += _intervals(scenario, f"{_tag(round_.label)}/{_tag(scenario.name)}", start)
     return "\n".join(lines) + "\n"
+
+
+def _intervals(round_: RoundResult, own_tag: str, start: float) -> list[str]:
+    tagged: dict[str, RoundResult | OperationFigures] = {own_tag: round_}
+    if len(round_.operations) > 1 and not round_.scenarios:
+        tagged |= {f"{own_tag}/{_tag(each.name)}": each for each in round_.operations}
+    offset = max((round_.measured_from or start) - start, 0)
+    return [
+        f"Tag={tag},{offset:.3f},{round_.duration:.3f},{histogram.max / 1e6:.3f},{histogram.encode()}"
+        for tag, figures in tagged.items()
+        if (histogram := histogram_of(figures))
+    ]
 
 
 def _comment(text: str) -> str:

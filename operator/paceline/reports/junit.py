@@ -38,7 +38,8 @@ def result_junit(result: RunResult) -> str:
     )
     case = _case(suite, "the run completed")
     if not completed(result):
-        _add(case, "error", result.message, type=result.reason, message=result.message)
+        tag = "failure" if result.reason == Reason.ABORTED else "error"
+        _add(case, tag, result.message, type=result.reason, message=result.message)
     if warnings := [
         f"warning: {each.reason} in {where}: {each.message}" for where, each in run_warnings(result)
     ]:
@@ -104,6 +105,7 @@ def _document(root: Element, seconds: float) -> str:
 
 def _round(suite: Element, round_: RoundResult) -> None:
     names = [*_PROPERTIES, *round_.metrics, *(monitor.name for monitor in round_.monitors)]
+    names += [f"{scenario.name}/{name}" for scenario in round_.scenarios for name in _PROPERTIES]
     latency = judged_latency(round_)
     extras = {
         "timedOut": round_.timed_out or None,

@@ -1,4 +1,4 @@
-"""A result as CSV: a row for each round, and for each operation name where a round has several.
+"""A result as CSV: a row for each round and scenario, and for each operation name where one has several.
 
 A suite's has a row for each variant.
 """
@@ -60,7 +60,13 @@ def as_csv(rows: Iterable[Sequence[Value]]) -> str:
 
 
 def result_csv(result: RunResult) -> str:
-    rows = [row for round_ in result.rounds for row in _rows(result, round_)]
+    rows: list[dict[str, Value]] = []
+    for round_ in result.rounds:
+        rows += _rows(result, round_)
+        for scenario in round_.scenarios:
+            rows += (
+                row | {"round": round_.label, "scenario": scenario.name} for row in _rows(result, scenario)
+            )
     varying = dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS + _LAST_COLUMNS)
     columns = [*_COLUMNS, *varying, *_LAST_COLUMNS]
     return as_csv([columns, *([row.get(name) for name in columns] for row in rows)])
@@ -123,7 +129,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         whole[f"system.{system.name}.meanCores"] = system.mean_cores
         whole[f"system.{system.name}.peakMemory"] = system.peak_memory
     yield whole
-    for operation in round_.operations if len(round_.operations) > 1 else ():
+    for operation in round_.operations if len(round_.operations) > 1 and not round_.scenarios else ():
         own: dict[str, Value] = {
             "operation": operation.name,
             "duration": round_.duration if operation.duration is None else operation.duration,

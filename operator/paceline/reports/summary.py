@@ -7,8 +7,9 @@ from typing import Literal
 
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
+from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.records import CacheResult, Origin, Result, RunResult
-from paceline.api.results.round import MonitorFigures, OperationFigures, RoundResult, StepFigures
+from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
 from paceline.api.results.suite import SuiteResult
 from paceline.reports.own_metrics import own_metric_summary
 from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
@@ -27,7 +28,7 @@ class Row:
     """One row of a table of figures."""
 
     depth: int
-    """The indentation: 0 for a round, 1 for an operation and 2 for a step."""
+    """The indentation: 0 for a round, 1 for an operation and 2 for a step. A scenario adds a level."""
     name: str
     cells: list[str]
 
@@ -55,13 +56,21 @@ def cache_outcome(cache: CacheResult) -> str:
 def rows_of(round_: RoundResult) -> Iterator[Row]:
     label = f"{round_.label} (partial)" if round_.partial else round_.label
     yield Row(0, label, [f"{round_.workers:,}", *_figures(round_)])
+    for scenario in round_.scenarios:
+        yield Row(1, scenario.name, [f"{scenario.workers:,}", *_figures(scenario)])
+        yield from _named_rows(scenario, 2)
+    if not round_.scenarios:
+        yield from _named_rows(round_, 1)
+
+
+def _named_rows(round_: RoundResult, depth: int) -> Iterator[Row]:
     for operation in round_.operations:
         if len(round_.operations) > 1:
-            yield Row(1, operation.name, ["", *_figures(operation)])
+            yield Row(depth, operation.name, ["", *_figures(operation)])
         for step in operation.steps:
-            yield Row(2, step.name, ["", f"{step.count:,}", _count(step.failed), "", *_latency(step)])
-    for never_ended in (step for step in round_.steps if not step.latency):
-        yield Row(2, never_ended.name, ["", "0", _count(never_ended.failed), "", *_latency(never_ended)])
+            yield Row(depth + 1, step.name, ["", f"{step.count:,}", _count(step.failed), "", *_latency(step)])
+    for unended in (step for step in round_.steps if not step.latency):
+        yield Row(depth + 1, unended.name, ["", "0", _count(unended.failed), "", *_latency(unended)])
 
 
 def _count(failed: int) -> str:
@@ -98,6 +107,16 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
     for verdict in round_.thresholds:
         text = f"{verdict.threshold} ({verdict.message})"
         yield ("good", f"met {text}") if verdict.passed else ("bad", f"MISSED {text}")
+    for scenario in round_.scenarios:
+        for tone, text in _failure_notes(scenario, errors):
+            yield tone, f"in the scenario {scenario.name}, {text}"
+    if not round_.scenarios:
+        yield from _failure_notes(round_, errors)
+    for warning in round_.warnings:
+        yield "warn", f"warning: {warning.message}"
+
+
+def _failure_notes(round_: RoundResult, errors: int) -> Iterator[tuple[Tone, str]]:
     for error in round_.errors[:errors]:
         yield "bad", f"{error.count:,} failed with {error.cause}"
     if rest := round_.errors[errors:]:
@@ -106,8 +125,6 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
         yield "warn", f"{round_.unsent:,} were due but never sent, and count in latency with their wait"
     if round_.resent:
         yield "plain", f"{round_.resent:,} {'request was' if round_.resent == 1 else 'requests were'} resent"
-    for warning in round_.warnings:
-        yield "warn", f"warning: {warning.message}"
 
 
 def monitor_summary(monitor: MonitorFigures) -> str:

@@ -2,17 +2,10 @@
 
 import random
 
+from paceline.api.results.monitors import MonitorFigures, MonitorSeries
 from paceline.api.results.records import CacheResult, Origin, RunResult
-from paceline.api.results.round import (
-    MetricInfo,
-    MonitorFigures,
-    MonitorSeries,
-    RoundResult,
-    RoundWarning,
-    SystemFigures,
-    UsageSample,
-    Verdict,
-)
+from paceline.api.results.round import MetricInfo, RoundResult, RoundWarning, Verdict
+from paceline.api.results.usage import SystemFigures, UsageSample
 from paceline.results.aggregate.merge import merge_round
 from paceline_sdk.load.recorder import Recorder
 

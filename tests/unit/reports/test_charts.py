@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paceline.api.results.round import Interval, Latency, MonitorFigures, MonitorSeries
+from paceline.api.results.monitors import MonitorFigures, MonitorSeries
+from paceline.api.results.round import Interval, Latency
 from paceline.reports.html import round_charts
 from paceline.reports.html.axes import linear_axis, time_axis, wide_axis
 from paceline.reports.html.charts import Bar, Series, bar_chart, line_chart

@@ -1,6 +1,7 @@
 import pytest
 
-from paceline.api.results.round import MetricInfo, MonitorFigures, RoundResult
+from paceline.api.results.monitors import MonitorFigures
+from paceline.api.results.round import MetricInfo, RoundResult
 from paceline.results.evaluate.figures import resolve
 from tests.unit.results.sample_measurements import measurement, merge
 

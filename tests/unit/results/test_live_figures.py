@@ -38,7 +38,7 @@ def shown(*reports, elapsed=10, **round_):
         reports=dict(enumerate(map(Report.model_validate, reports))),
     )
     fields = {"label": "r", "workload": {"module": "w.py"}, **(round_ or {"txDuration": 60})}
-    return measuring("round", Round.model_validate(fields), task)
+    return measuring("round", Round.model_validate(fields), [], task)
 
 
 @pytest.mark.parametrize("round_", [{"txDuration": 60}, {"txDuration": 3600}, {"txDuration": 60, "trim": 30}])

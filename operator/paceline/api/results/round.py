@@ -8,7 +8,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from paceline.api.base import Json, Stored
 from paceline.api.results.latency import JudgedLatency, Latency, timeouts_among
+from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.own_metrics import OwnMetric, OwnMetricSummary
+from paceline.api.results.usage import SystemFigures, WorkerFigures
 
 
 class RoundWarning(Stored):
@@ -72,7 +74,7 @@ class RoundSummary(Stored):
     """The figures read from a command's output."""
     own_metrics: Sequence[OwnMetricSummary] = Field(default_factory=list)
     """The workload's own counters, gauges and distributions."""
-    scenarios: "Sequence[ScenarioSummary] | None" = None
+    scenarios: "Sequence[ScenarioSummary]" = Field(default_factory=list)
     """Each scenario's main figures. The round's other figures are those of all scenarios together."""
     abridged: bool | None = None
     """True in a status if messages, verdicts or metrics were left out to save space. The result has them
@@ -84,7 +86,7 @@ class ScenarioSummary(RoundSummary):
 
     name: str
     """The scenario's name, which `label` repeats."""
-    scenarios: SkipJsonSchema[None] = Field(default=None, exclude=True)
+    scenarios: SkipJsonSchema[tuple[()]] = Field(default=(), exclude=True)
 
 
 class ErrorCount(Stored):
@@ -168,70 +170,6 @@ class MetricInfo(Stored):
     better: Literal["higher", "lower"] | None = None
 
 
-class WorkerFigures(Stored):
-    """What one worker did, and what it used of its machine."""
-
-    index: int
-    operations: int = 0
-    """How many operations it made after the warm-up, whether they succeeded or failed."""
-    cpu_seconds: float | None = None
-    """The CPU time that all its threads used during `measuredSeconds`."""
-    measured_seconds: float | None = None
-    """The time from the end of the warm-up to the end of its last operation."""
-    throttled_seconds: float | None = None
-    """For how much of `measuredSeconds` a CPU limit throttled it."""
-    peak_rss: int | None = None
-    """Its peak resident memory up to the end of its last operation, in bytes."""
-    start_lateness: float = 0.0
-    """How many seconds after the round's start it started."""
-    started_at: float | None = None
-    """When it started, which is the round's `startedAt` plus `startLateness`."""
-
-
-class UsageSample(Stored):
-    """What a system used at one moment of a round."""
-
-    at: float
-    """When the sample was taken, in seconds since the round's start."""
-    cores: float
-    memory: int
-    """The memory in use, in bytes."""
-
-
-class SystemFigures(Stored):
-    """What a system under test used of its machine during a round."""
-
-    name: str
-    mean_cores: float
-    peak_memory: int
-    """The most memory that was in use, in bytes."""
-    timeline: list[UsageSample] = Field(default_factory=list)
-
-
-class MonitorSeries(Stored):
-    """One time series of a monitor's answer."""
-
-    labels: dict[str, str] = Field(default_factory=dict)
-    points: list[tuple[float, float]] = Field(default_factory=list)
-    """Pairs of a time, in seconds since the round's start, and the value at that time."""
-
-
-class MonitorFigures(Stored):
-    """A PromQL query, evaluated over a round. Its figures are absent if it gave no value."""
-
-    name: str
-    query: str
-    unit: str | None = None
-    better: Literal["higher", "lower"] | None = None
-    min: float | None = None
-    mean: float | None = None
-    max: float | None = None
-    last: float | None = None
-    series: list[MonitorSeries] = Field(default_factory=list)
-    error: str | None = None
-    """Why the query gave no value."""
-
-
 class RoundResult(RoundSummary):
     """Everything that is kept of a round."""
 
@@ -296,12 +234,15 @@ class RoundResult(RoundSummary):
 
     def _summary_fields(self) -> Json:
         scenarios = [
-            ScenarioSummary(**each._summary_fields() | {"name": each.name, "thresholds": [], "warnings": []})
+            ScenarioSummary(
+                **each._summary_fields()
+                | {"name": each.name, "thresholds": [], "warnings": [], "scenarios": ()}
+            )
             for each in self.scenarios
         ]
         own_metrics = [each.summary() for each in self.own_metrics]
         fields = {name: getattr(self, name) for name in RoundSummary.model_fields}
-        return fields | {"own_metrics": own_metrics, "scenarios": scenarios or None}
+        return fields | {"own_metrics": own_metrics, "scenarios": scenarios}
 
 
 class ScenarioResult(RoundResult):
@@ -309,6 +250,8 @@ class ScenarioResult(RoundResult):
 
     name: str
     """The scenario's name, which `label` repeats."""
+    start_after: float = 0.0
+    """How many seconds after the round it started. Its timeline counts from the round's start too."""
     scenarios: SkipJsonSchema[tuple[()]] = Field(default=(), exclude=True)
 
 

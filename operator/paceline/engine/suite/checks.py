@@ -8,7 +8,8 @@ from paceline.api import limits
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
 from paceline.api.figure_names import FigureName, parse_figure_name
-from paceline.api.results.round import MetricInfo, MonitorFigures, RoundResult, ScenarioResult
+from paceline.api.results.monitors import MonitorFigures
+from paceline.api.results.round import MetricInfo, RoundResult, ScenarioResult
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.figure_checks import may_be_own_metric
 from paceline.api.spec.suite import RankBy, SuiteSpec

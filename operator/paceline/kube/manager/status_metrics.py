@@ -17,6 +17,11 @@ _MEANINGS = {
     "live_latency_seconds": "Its latency, lately.",
     "live_progress_ratio": "How much of it is done.",
     "live_own_metric": "A figure of one of its workload's own metrics, since the warm-up.",
+    "live_users": "Its virtual users that have started and not finished.",
+    "live_scenario_operations": "Operations so far in one of its scenarios.",
+    "live_scenario_throughput": "That scenario's successful operations per second, lately.",
+    "live_scenario_latency_seconds": "Its latency, lately.",
+    "live_scenario_users": "Its virtual users that have started and not finished.",
     "round_operations": "Operations of an ended round of the latest run.",
     "round_throughput": "Its successful operations per second.",
     "round_latency_seconds": "Its latency.",
@@ -24,6 +29,11 @@ _MEANINGS = {
     "round_missed_thresholds": "The thresholds that it missed.",
     "round_warnings": "Reasons not to trust its figures.",
     "round_own_metric": "A figure of one of its workload's own metrics.",
+    "scenario_operations": "Operations of a scenario of an ended round.",
+    "scenario_throughput": "Its successful operations per second.",
+    "scenario_latency_seconds": "Its latency.",
+    "scenario_workers": "Its workers.",
+    "scenario_own_metric": "A figure of one of its workload's own metrics.",
     "cache_hits_total": "Requests that found their entry ready.",
     "cache_misses_total": "Requests that waited for a fill.",
     "cache_fills_total": "Fills that were started.",
@@ -71,29 +81,43 @@ def _benchmark(status: Json) -> Iterator[Reading]:
 
 def _live(progress: Json) -> Iterator[Reading]:
     labels = {"round": progress.get("round", "")}
-    for outcome in _OUTCOMES:
-        yield "live_operations", labels | {"outcome": outcome}, progress.get(outcome)
-    yield "live_throughput", labels, progress.get("rate")
-    for statistic in ("p50", "p99"):
-        yield "live_latency_seconds", labels | {"statistic": statistic}, progress.get(statistic)
+    yield from _live_load("live", labels, progress)
     yield from _own_metrics("live_own_metric", labels, progress)
     if progress.get("total"):
         yield "live_progress_ratio", labels, progress.get("done", 0) / progress["total"]
+    # Scenarios have families of their own, so that a sum over a round's family counts nothing twice.
+    for scenario in progress.get("scenarios") or ():
+        yield from _live_load("live_scenario", labels | {"scenario": scenario["name"]}, scenario)
+
+
+def _live_load(prefix: str, labels: dict[str, str], progress: Json) -> Iterator[Reading]:
+    for outcome in _OUTCOMES:
+        yield f"{prefix}_operations", labels | {"outcome": outcome}, progress.get(outcome)
+    yield f"{prefix}_throughput", labels, progress.get("rate")
+    yield f"{prefix}_users", labels, progress.get("users")
+    for statistic in ("p50", "p99"):
+        yield f"{prefix}_latency_seconds", labels | {"statistic": statistic}, progress.get(statistic)
 
 
 def _ended(summary: Json) -> Iterator[Reading]:
     labels = {"round": summary["label"]}
-    yield "round_workers", labels, summary["workers"]
     yield "round_warnings", labels, len(summary.get("warnings", ()))
     yield "round_missed_thresholds", labels, sum(not each["passed"] for each in summary.get("thresholds", ()))
+    yield from _ended_load("round", labels, summary)
+    for scenario in summary.get("scenarios") or ():
+        yield from _ended_load("scenario", labels | {"scenario": scenario["name"]}, scenario)
+
+
+def _ended_load(prefix: str, labels: dict[str, str], summary: Json) -> Iterator[Reading]:
+    yield f"{prefix}_workers", labels, summary["workers"]
     if not summary.get("command"):
-        yield "round_throughput", labels, summary.get("throughput", 0)
+        yield f"{prefix}_throughput", labels, summary.get("throughput", 0)
         for outcome in _OUTCOMES:
-            yield "round_operations", labels | {"outcome": outcome}, summary.get(outcome, 0)
+            yield f"{prefix}_operations", labels | {"outcome": outcome}, summary.get(outcome, 0)
     latency = summary.get("judgedLatency") or summary.get("latency") or {}
     for statistic in Latency.model_fields:
-        yield "round_latency_seconds", labels | {"statistic": statistic}, latency.get(statistic)
-    yield from _own_metrics("round_own_metric", labels, summary)
+        yield f"{prefix}_latency_seconds", labels | {"statistic": statistic}, latency.get(statistic)
+    yield from _own_metrics(f"{prefix}_own_metric", labels, summary)
 
 
 def _own_metrics(family: str, labels: dict[str, str], holder: Json) -> Iterator[Reading]:

@@ -41,23 +41,11 @@ def comparison_page(comparison: Comparison, results: Sequence[RunResult]) -> str
 
 
 def _charts(compared: ComparedRound, labels: list[str], rounds: list[RoundResult | None]) -> Iterator[Chart]:
-    timed = [(index, each) for index, each in enumerate(rounds) if each and len(round_charts.spans(each)) > 1]
-    if timed:
-        x = time_axis(max(round_charts.length(each) for _, each in timed))
-        warm_up = min(round_charts.warm_up(each) for _, each in timed)
-        draw = partial(line_chart, x=x, shade=(warm_up, "warm-up") if warm_up else None)
-        series = [
-            Series(labels[at], round_charts.rates(each, each.timeline), _tone(at)) for at, each in timed
-        ]
-        yield draw("Throughput", series, y=round_charts.rate_axis(series), note="operations per second")
-        series = [round_charts.latency_series(labels[at], each, "p99", _tone(at)) for at, each in timed]
-        if values_of(series):
-            yield draw(
-                "Latency p99",
-                series,
-                y=round_charts.latency_axis(series),
-                note=round_charts.bounds_note(series),
-            )
+    timed = list(_over_time("", labels, rounds))
+    yield from timed
+    for name in dict.fromkeys(scenario.name for each in rounds if each for scenario in each.scenarios):
+        own = [each and next((it for it in each.scenarios if it.name == name), None) for each in rounds]
+        yield from _over_time(f" of {name}", labels, own)
     if chart := round_charts.percentile_chart(
         [(labels[at], each, _tone(at)) for at, each in enumerate(rounds)]
     ):
@@ -70,6 +58,28 @@ def _charts(compared: ComparedRound, labels: list[str], rounds: list[RoundResult
             bars = [Bar(labels[index], value, tone=_tone(index)) for index, value in enumerate(metric.values)]
             note = f"{metric.better} is better" if metric.better else ""
             yield bar_chart(metric.metric, bars, resolve(owner, metric.metric).format, note=note)
+
+
+def _over_time(suffix: str, labels: list[str], rounds: Sequence[RoundResult | None]) -> Iterator[Chart]:
+    timed = [(index, each) for index, each in enumerate(rounds) if each and len(round_charts.spans(each)) > 1]
+    if timed:
+        x = time_axis(max(round_charts.length(each) for _, each in timed))
+        warm_up = min(round_charts.warm_up(each) for _, each in timed)
+        draw = partial(line_chart, x=x, shade=(warm_up, "warm-up") if warm_up else None)
+        series = [
+            Series(labels[at], round_charts.rates(each, each.timeline), _tone(at)) for at, each in timed
+        ]
+        yield draw(
+            f"Throughput{suffix}", series, y=round_charts.rate_axis(series), note="operations per second"
+        )
+        series = [round_charts.latency_series(labels[at], each, "p99", _tone(at)) for at, each in timed]
+        if values_of(series):
+            yield draw(
+                f"Latency p99{suffix}",
+                series,
+                y=round_charts.latency_axis(series),
+                note=round_charts.bounds_note(series),
+            )
 
 
 def _tone(position: int) -> str:

@@ -1,6 +1,5 @@
 """The page of one run."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,10 +14,10 @@ from paceline.reports import summary
 from paceline.reports.html import round_charts, usage_charts
 from paceline.reports.html.own_metric_charts import own_metric_panels
 from paceline.reports.html.page import render_page
+from paceline.reports.html.round_settings import scenario_plan, settings_of
 from paceline.reports.manifests import facts_of, part_of
 from paceline.reports.quantities import MISSING, format_bytes, format_span
 from paceline.reports.summary import Tone
-from paceline.reports.text import one_line, shortened
 from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.latencies import as_judged, judged_latency
 from paceline.results.evaluate.warnings import run_warnings
@@ -26,7 +25,6 @@ from paceline.results.formatting import format_latency, format_rate
 
 _STATISTICS = ("min", "mean", "p50", "p90", "p99", "max")
 _OUTPUTS_SHOWN = 8
-_FORMS = {int: ",", float: ",.12g"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,8 @@ def _round(round_: RoundResult, plan: Json) -> Json:
         "figures": round_,
         "status": _status(round_),
         "description": plan.get("description"),
-        "settings": list(_settings(round_, plan)),
+        "settings": list(settings_of(round_, plan)),
+        "scenarios": [_round(each, scenario_plan(plan, each.name)) for each in round_.scenarios],
         "rows": list(summary.rows_of(round_)),
         "tiles": list(_command_tiles(round_) if round_.command else _load_tiles(round_)),
         "charts": list(round_charts.time_charts(round_)),
@@ -108,23 +107,6 @@ def _status(round_: RoundResult) -> tuple[Tone, str]:
     if round_.thresholds:
         return "good", "met"
     return ("warn", "errors") if round_.failed else ("plain", "ran")
-
-
-def _settings(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
-    yield "workers", f"{round_.workers:,}"
-    if isinstance(workload := plan.get("workload"), dict):
-        yield "workload", str(workload.get("module"))
-    if isinstance(command := plan.get("command"), list):
-        yield "command", shortened(one_line(shlex.join(map(str, command))), 120)
-    if isinstance(rate := plan.get("rateControl"), dict):
-        options = rate.get("opts")
-        numbers = options.items() if isinstance(options, dict) else ()
-        shown = [f"{name} {value:{form}}" for name, value in numbers if (form := _FORMS.get(type(value)))]
-        yield "rate", ", ".join([str(rate.get("type")), *shown])
-    if not round_.command:
-        yield "measured", format_span(round_.duration)
-    if plan.get("trim") and (seconds := round_charts.warm_up(round_)):
-        yield "warm-up", format_span(seconds)
 
 
 def _load_tiles(round_: RoundResult) -> Iterator[Tile]:
@@ -175,7 +157,8 @@ def _timings(round_: RoundResult) -> Iterator[summary.Row]:
         return
     paced = round_.service_time is not None
     yield judged(0, "Latency, from when due" if paced else "Latency", round_)
-    for operation in round_.operations:
+    yield from (judged(1, scenario.name, scenario) for scenario in round_.scenarios)
+    for operation in () if round_.scenarios else round_.operations:
         if len(round_.operations) > 1:
             yield judged(1, operation.name, operation)
         yield from (judged(2, step.name, step) for step in operation.steps)

@@ -4,9 +4,9 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import cycle, pairwise
 
-from paceline.api.results.round import Interval, OperationFigures, RoundResult
+from paceline.api.results.round import Interval, OperationFigures, RoundResult, ScenarioResult
 from paceline.reports.html.axes import Axis, linear_axis, percent_at, percentile_axis, time_axis, wide_axis
 from paceline.reports.html.charts import Plot, Series, line_chart, values_of
 from paceline.results.evaluate.latencies import Reading, judged_latency, latencies_of, reading_of
@@ -26,7 +26,8 @@ def time_charts(round_: RoundResult) -> Iterator[Plot]:
     if len(spans(round_)) < 2:
         return
     series = [Series("succeeded", rates(round_, round_.timeline), filled=True)]
-    series += [Series(each.name, rates(round_, each.timeline), tone) for each, tone in _busiest(round_)]
+    parts = _parts(round_)
+    series += [Series(name, rates(owner, each.timeline), tone) for name, each, owner, tone in parts]
     if any(item.failed for item in round_.timeline):
         series.append(Series("failed", rates(round_, round_.timeline, "failed"), "bad"))
     if round_.target_rate:
@@ -37,10 +38,18 @@ def time_charts(round_: RoundResult) -> Iterator[Plot]:
     series = [latency_series(name, round_, name, tone) for name, tone in tones.items()]
     if values_of(series):
         yield over_time("Latency", round_, series, latency_axis(series), bounds_note(series))
+    for statistic in ("p50", "p99"):
+        series = [
+            _series(name, latencies(owner, statistic, each.timeline), tone)
+            for name, each, owner, tone in parts
+        ]
+        if values_of(series):
+            title = f"Latency {statistic} by {'scenario' if round_.scenarios else 'operation'}"
+            yield over_time(title, round_, series, latency_axis(series), bounds_note(series))
 
 
 def round_percentiles(round_: RoundResult) -> Plot | None:
-    operations = [(each.name, each, tone) for each, tone in _busiest(round_)]
+    operations = [(name, each, tone) for name, each, _, tone in _parts(round_)]
     return percentile_chart([("all operations", round_, "c0"), *operations])
 
 
@@ -70,7 +79,9 @@ def percentile_chart(curves: Sequence[tuple[str, RoundResult | OperationFigures 
 
 
 def latency_series(name: str, round_: RoundResult, statistic: str, tone: str) -> Series:
-    return replace(_series(name, latencies(round_, statistic), tone), dashed=statistic == "max")
+    return replace(
+        _series(name, latencies(round_, statistic, round_.timeline), tone), dashed=statistic == "max"
+    )
 
 
 def bounds_note(series: Sequence[Series]) -> str:
@@ -103,10 +114,18 @@ def warm_up(round_: RoundResult) -> float:
     """
     if round_.started_at is None or round_.measured_from is None:
         return 0.0
+    if round_.scenarios:
+        # One scenario's warm-up may lie in another's measured time, so only the part before all counts.
+        first = min(round_.scenarios, key=lambda each: each.measured_from or math.inf)
+        return warm_up(first)
     if sum(item.succeeded + item.failed for item in round_.timeline) <= round_.succeeded + round_.failed:
         return 0.0
     seconds = round_.measured_from - round_.started_at
     return seconds if seconds > length(round_) / 100 else 0.0
+
+
+def start_after(round_: RoundResult) -> float:
+    return round_.start_after if isinstance(round_, ScenarioResult) else 0.0
 
 
 def spans(round_: RoundResult) -> list[tuple[float, float]]:
@@ -132,17 +151,19 @@ def rates(round_: RoundResult, timeline: Sequence[Interval], outcome: str = "suc
     return [(_middle(span), count / (span[1] - span[0])) for span, count in zip(bounds, counts, strict=True)]
 
 
-def latencies(round_: RoundResult, statistic: str) -> list[tuple[float, Reading | None]]:
+def latencies(
+    round_: RoundResult, statistic: str, timeline: Sequence[Interval]
+) -> list[tuple[float, Reading | None]]:
     """One statistic over time. A very short last interval is left out, unless it holds a slow operation."""
     bounds, step = spans(round_), round_.interval
     if not bounds:
         return []
     (start, _), (last_start, end) = bounds[0], bounds[-1]
-    judged = [judged_latency(item) for item in round_.timeline]
+    judged = [judged_latency(item) for item in timeline]
     final = math.floor(last_start / step)
     if len(judged) > final + 1:
         before, last = (each.max if each else 0 for each in judged[-2:])
-        judged = judged if last > before or round_.timeline[-1].timed_out else judged[:-1]
+        judged = judged if last > before or timeline[-1].timed_out else judged[:-1]
 
     def position(slot: int) -> float:
         if slot > final:
@@ -158,7 +179,8 @@ def latencies(round_: RoundResult, statistic: str) -> list[tuple[float, Reading 
 
 def _load_start(round_: RoundResult) -> float:
     """When the first worker started, since no operation can end before that."""
-    return min((each.start_lateness for each in round_.worker_figures if each.operations), default=0.0)
+    late = min((each.start_lateness for each in round_.worker_figures if each.operations), default=0.0)
+    return start_after(round_) + late
 
 
 def _series(name: str, readings: Sequence[tuple[float, Reading | None]], tone: str) -> Series:
@@ -170,9 +192,16 @@ def _middle(span: tuple[float, float]) -> float:
     return (span[0] + span[1]) / 2
 
 
-def _busiest(round_: RoundResult) -> list[tuple[OperationFigures, str]]:
+def _parts(round_: RoundResult) -> list[tuple[str, RoundResult | OperationFigures, RoundResult, str]]:
+    """What a round's charts are split by: its scenarios, or else its busiest operation names.
+
+    Each has a name, its figures, the round or scenario whose intervals its timeline has, and a tone.
+    """
+    if round_.scenarios:
+        return [
+            (each.name, each, each, tone) for each, tone in zip(round_.scenarios, cycle(_OPERATION_TONES))
+        ]
     if len(round_.operations) < 2:
         return []
-    return list(
-        zip(sorted(round_.operations, key=lambda each: -each.succeeded), _OPERATION_TONES, strict=False)
-    )
+    busiest = sorted(round_.operations, key=lambda each: -each.succeeded)
+    return [(each.name, each, round_, tone) for each, tone in zip(busiest, _OPERATION_TONES, strict=False)]

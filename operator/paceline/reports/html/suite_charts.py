@@ -113,8 +113,8 @@ class _Figure:
 
 
 def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> Iterator[_Figure]:
-    """The figures to chart: the one that ranks the variants, the round's throughput and p99, and its own
-    metrics."""
+    """The figures to chart: the one that ranks the variants, the throughput and p99 of the round and its
+    scenarios, and its own metrics."""
     measure = result.measure
     if measure and is_search(result):
         found = {each.name: each.samples for each in result.variants}
@@ -132,6 +132,8 @@ def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> It
         return [it.value for it in figures if it.value is not None and it.unit == unit and not it.incomplete]
 
     units = {metric: builtin_unit(metric) for metric in ("throughput", "p99")}
+    scenarios = dict.fromkeys(each.name for it in rounds if it.label == label for each in it.scenarios)
+    units |= {f"{name}/{metric}": unit for name in scenarios for metric, unit in units.items()}
     own_units = _own_units([round_ for round_ in rounds if round_.label == label])
     for metric, unit in (units | own_units).items():
         if not (measure and measure.round and measure.metric == metric):

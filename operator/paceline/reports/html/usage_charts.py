@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from paceline.api.results.round import MonitorFigures, RoundResult, WorkerFigures
+from paceline.api.results.monitors import MonitorFigures
+from paceline.api.results.round import RoundResult
+from paceline.api.results.usage import WorkerFigures
 from paceline.reports.html.axes import Show, compact, linear_axis
 from paceline.reports.html.charts import COLOURS, Bar, Plot, Series, column_chart, values_of
 from paceline.reports.html.round_charts import over_time

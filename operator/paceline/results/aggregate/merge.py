@@ -9,7 +9,8 @@ from paceline.api.protocol.measurement import (
     read_measurement,
     round_window,
 )
-from paceline.api.results.round import RoundResult, ScenarioResult, WorkerFigures
+from paceline.api.results.round import RoundResult, ScenarioResult
+from paceline.api.results.usage import WorkerFigures
 from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
 from paceline.results.aggregate.pool import pool_all
 from paceline.results.aggregate.pool_figures import (

@@ -7,7 +7,8 @@ from pydantic import Field, ValidationError
 from paceline.api.base import Json, Stored
 from paceline.api.protocol.report import Prose
 from paceline.api.reasons import Reason
-from paceline.api.results.round import MonitorFigures, MonitorSeries, RoundResult, RoundWarning
+from paceline.api.results.monitors import MonitorFigures, MonitorSeries
+from paceline.api.results.round import RoundResult, RoundWarning
 from paceline.api.spec.monitors import Monitors
 from paceline.api.spec.round import Round
 from paceline.api.spec.thresholds import parse_threshold

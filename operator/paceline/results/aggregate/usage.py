@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from paceline.api.results.round import SystemFigures, UsageSample
+from paceline.api.results.usage import SystemFigures, UsageSample
 
 # An interval of more seconds than this counts only if at least half of it lies in the round. Otherwise it
 # mostly describes what happened before or after.

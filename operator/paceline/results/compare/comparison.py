@@ -134,9 +134,11 @@ def _runs(results: Sequence[RunResult]) -> list[ComparedRun]:
 def _round(label: str, rounds: Sequence[RoundResult | None], limited: Sequence[str]) -> ComparedRound:
     present = [round_ for round_ in rounds if round_]
     names = [*_OF_A_ROUND, *(name for round_ in present for name in round_.metric_info), *limited]
-    operations = dict.fromkeys(each.name for round_ in present for each in round_.operations)
-    if len(operations) > 1:
-        names += [str(FigureName(name, operation)) for operation in operations for name in _OF_AN_OPERATION]
+    names += _of_operations([round_ for round_ in present if not round_.scenarios])
+    scenarios = [scenario for round_ in present for scenario in round_.scenarios]
+    for scenario in dict.fromkeys(each.name for each in scenarios):
+        own = _of_operations([each for each in scenarios if each.name == scenario])
+        names += [f"{scenario}/{name}" for name in (*_OF_A_ROUND, *own)]
     names += [monitor.name for round_ in present for monitor in round_.monitors]
     names += [name for round_ in present for name in own_figure_names(round_.own_metrics)]
     metrics = []
@@ -145,6 +147,13 @@ def _round(label: str, rounds: Sequence[RoundResult | None], limited: Sequence[s
         if first := next((each for each in figures if each and each.exists), None):
             metrics.append(_metric(first, figures))
     return ComparedRound(label=label, metrics=metrics)
+
+
+def _of_operations(rounds: Sequence[RoundResult]) -> list[str]:
+    """A single operation name's figures would only repeat the round's."""
+    operations = dict.fromkeys(each.name for round_ in rounds for each in round_.operations)
+    names = [str(FigureName(name, operation)) for operation in operations for name in _OF_AN_OPERATION]
+    return names if len(operations) > 1 else []
 
 
 def _metric(first: Figure, figures: Sequence[Figure | None]) -> ComparedMetric:

@@ -81,19 +81,17 @@ def resolve(round_: RoundSummary, name: str | FigureName) -> Figure:
 def figure_names(round_: RoundResult) -> list[str]:
     """The names that this round has, for an error message to suggest. Only common percentiles are listed."""
     own = [name for source in _SOURCES for name in source.names(round_)]
-    theirs = [
-        f"{each.name}/{name}" for each in round_.scenarios or () for name in figure_names(_as_result(each))
-    ]
+    theirs = [f"{each.name}/{name}" for each in round_.scenarios for name in figure_names(_as_result(each))]
     return list(dict.fromkeys([*own, *theirs]))
 
 
 def scenario_names(round_: RoundSummary) -> list[str]:
-    return [scenario.name for scenario in round_.scenarios or ()]
+    return [scenario.name for scenario in round_.scenarios]
 
 
 def scope_of(round_: RoundResult, name: FigureName) -> RoundResult:
     """The scenario that a figure belongs to, or else the round."""
-    return next((each for each in round_.scenarios or () if each.name == name.scenario), round_)
+    return next((each for each in round_.scenarios if each.name == name.scenario), round_)
 
 
 def _as_result(round_: RoundSummary) -> RoundResult:

@@ -10,12 +10,12 @@ _TUNING = (Reason.RATE_NOT_REACHED, Reason.GENERATOR_SATURATED, Reason.TOO_FEW_S
 
 def fail_thresholds(round_: RoundSummary) -> None:
     round_.thresholds = [_unproven(verdict) if verdict.passed else verdict for verdict in round_.thresholds]
-    for scenario in round_.scenarios or ():
+    for scenario in round_.scenarios:
         fail_thresholds(scenario)
 
 
 def mark_system_lost(round_: RoundSummary) -> None:
-    for each in (round_, *(round_.scenarios or ())):
+    for each in (round_, *round_.scenarios):
         each.partial = True
     round_.warnings = [warning for warning in round_.warnings if warning.reason not in _TUNING]
     fail_thresholds(round_)

@@ -27,7 +27,7 @@ def _forms(summary: RoundSummary) -> Iterator[RoundSummary]:
     changes: tuple[Json, ...] = (
         {"abridged": True, "own_metrics": []},
         {"warnings": list(reasons.values())},
-        {"scenarios": None},
+        {"scenarios": []},
         {"thresholds": missed},
         {"metrics": {}},
         *({"thresholds": missed[:count]} for count in range(len(missed) - 1, 0, -1)),
