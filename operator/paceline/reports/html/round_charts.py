@@ -79,9 +79,7 @@ def percentile_chart(curves: Sequence[tuple[str, RoundResult | OperationFigures 
 
 
 def latency_series(name: str, round_: RoundResult, statistic: str, tone: str) -> Series:
-    return replace(
-        _series(name, latencies(round_, statistic, round_.timeline), tone), dashed=statistic == "max"
-    )
+    return replace(_series(name, latencies(round_, statistic), tone), dashed=statistic == "max")
 
 
 def bounds_note(series: Sequence[Series]) -> str:
@@ -152,13 +150,14 @@ def rates(round_: RoundResult, timeline: Sequence[Interval], outcome: str = "suc
 
 
 def latencies(
-    round_: RoundResult, statistic: str, timeline: Sequence[Interval]
+    round_: RoundResult, statistic: str, timeline: Sequence[Interval] | None = None
 ) -> list[tuple[float, Reading | None]]:
     """One statistic over time. A very short last interval is left out, unless it holds a slow operation."""
     bounds, step = spans(round_), round_.interval
     if not bounds:
         return []
     (start, _), (last_start, end) = bounds[0], bounds[-1]
+    timeline = round_.timeline if timeline is None else timeline
     judged = [judged_latency(item) for item in timeline]
     final = math.floor(last_start / step)
     if len(judged) > final + 1:

@@ -78,7 +78,7 @@ def merge_round(
         lateness=latency_of(aggregator.of_the_round("lateness")),
         worker_figures=[_worker(index, item, aggregated[index].operations) for index, item in read.items()],
         traces=merge_traces(read, workers),
-        scenarios=scenarios,
+        scenarios=list(scenarios),
         interval=interval,
         timeline=timeline_of(whole, interval),
     )

@@ -102,5 +102,5 @@ def _scenario(
         )
         figures.warnings.append(RoundWarning(reason=Reason.SCENARIO_UNFINISHED, message=message))
     # The round has the outputs and the traces of all its workers.
-    fields = dict(figures) | {"outputs": [], "traces": {}, "scenarios": ()}
+    fields: Json = dict(figures) | {"outputs": [], "traces": {}, "scenarios": ()}
     return ScenarioResult(**fields, name=name, start_after=load.pacing["scenario"]["startAfter"] or 0)
