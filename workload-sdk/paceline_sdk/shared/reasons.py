@@ -9,6 +9,7 @@ class WorkerReason(StrEnum):
     BLOB_MISSING = "BlobMissing"
     EMPTY_VOLUME = "EmptyVolume"
     GENERATOR_FAILED = "GeneratorFailed"
+    INVALID_LATENCY_LOG = "InvalidLatencyLog"
     INVALID_MODULE = "InvalidModule"
     INVALID_PARAMETERS = "InvalidParameters"
     INVALID_TRACE = "InvalidTrace"

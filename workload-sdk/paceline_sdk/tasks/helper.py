@@ -54,7 +54,31 @@ def run_helper(assignment: Json, workdir: Path, control: Control, all_ended: thr
     span = await_command(assignment, command_watch(workdir), control, all_ended)
     if span is None:
         return None
-    return {}
+    if not assignment["helper"].get("latencies"):
+        return {}
+    # Reading takes CPU from commands that still run. And if one fails, that is the cause to report, not the
+    # log that it left unfinished.
+    while not all_ended.wait(_POLL):
+        if control.stopping.is_set():
+            return None
+    return _measure(assignment, workdir / "artifacts", span, control)
+
+
+def _measure(assignment: Json, folder: Path, span: CommandSpan, control: Control) -> Json | None:
+    """Read the latency logs. They stay among the artifacts only if that fails, or the spec asks for it."""
+    from paceline_sdk.latency_logs import CommandRun, log_files, read_latency_logs
+
+    spec, local_start = (
+        assignment["helper"]["latencies"],
+        time.time() - time.monotonic() + assignment["start"],
+    )
+    run = CommandRun(span.start_at, local_start, span.begin, span.end)
+    measurement = read_latency_logs(folder, spec, run, assignment["total"], control.stopping)
+    for path in log_files(folder, spec) if measurement and not spec.get("keep") else ():
+        # One in a folder of the command's own user may stay, and is then an artifact like any other.
+        with contextlib.suppress(OSError):
+            path.unlink()
+    return measurement
 
 
 def await_command(

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from paceline.api.base import Integer, Json, Number, Stored
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.report import TimedOut
+from paceline.api.results.latency_logs import LogsRead
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.values import exact_json
 
@@ -209,6 +210,8 @@ class Measurement(Stored):
     """The workload's own counters, gauges and distributions, if it has any."""
     outputs: Annotated[Json, AfterValidator(_storable)] = Field(default_factory=dict)
     """What the workload published: at most 64 KiB of JSON."""
+    logs: LogsRead | None = None
+    """For a command, the latency logs that these figures were read from."""
 
 
 def round_window(measurements: Iterable[Measurement]) -> Window:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from paceline.api.fields import suggestion
 from paceline.api.figure_names import METRICS, STATISTICS, FigureName
+from paceline.api.spec.latency_logs import LatencyLogs
 from paceline.api.spec.monitors import Monitors, Query
 from paceline.api.spec.thresholds import Threshold, check_value, percentile_problem
 from paceline_sdk.shared.metric_sums import NAME_PATTERN
@@ -29,6 +30,7 @@ def check_figure(
     monitors: Monitors | None,
     command: CommandUnits | None,
     threshold: Threshold | None = None,
+    logs: LatencyLogs | None = None,
 ) -> None:
     """Raise a ValueError if the round cannot have this figure, or the threshold's value does not suit it.
 
@@ -38,8 +40,10 @@ def check_figure(
     unit = threshold.unit if threshold else ""
     if monitors and (query := monitors.query_of(figure)):
         _check_on_monitor(figure, unit, query)
+    elif logs and figure.builtin:
+        _check_on_logs(figure, threshold, logs)
     elif command is not None:
-        _check_on_command(figure, unit, command, monitored)
+        _check_on_command(figure, unit, command, monitored, logged=logs is not None)
     else:
         _check_on_workload(figure, threshold, monitored)
 
@@ -58,10 +62,22 @@ def _check_on_monitor(figure: FigureName, unit: str, query: Query) -> None:
         raise ValueError(f"this needs the monitor's unit to be {' or '.join(units)}")
 
 
-def _check_on_command(figure: FigureName, unit: str, units: CommandUnits, monitored: list[str]) -> None:
+def _check_on_logs(figure: FigureName, threshold: Threshold | None, logs: LatencyLogs) -> None:
+    if threshold:
+        check_value(threshold)
+    if problem := percentile_problem(figure):
+        raise ValueError(problem)
+    logs.check_figure(figure)
+
+
+def _check_on_command(
+    figure: FigureName, unit: str, units: CommandUnits, monitored: list[str], *, logged: bool
+) -> None:
     if str(figure) not in units:
-        name = figure.name if figure.name and monitored else figure.metric
-        hint = suggestion(name, [*units, *monitored])
+        name = figure.name if figure.name and monitored and not logged else figure.metric
+        hint = suggestion(name, [*units, *monitored, *(METRICS if logged else ())])
+        if figure.builtin and not hint:
+            hint = "; a command has the built-in metrics only with latencies"
         raise ValueError(f"{name!r} is not among this round's metrics{hint}")
     if unit and units[figure.metric] not in _UNITS[unit]:
         raise ValueError(f"this needs the metric's unit to be {' or '.join(_UNITS[unit])}")

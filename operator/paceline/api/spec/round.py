@@ -18,9 +18,10 @@ from paceline.api.fields import (
     refuse,
     require_unique,
 )
-from paceline.api.figure_names import FigureName
+from paceline.api.figure_names import FigureName, is_builtin
 from paceline.api.spec.command_metrics import Metric
 from paceline.api.spec.figure_checks import check_figure
+from paceline.api.spec.latency_logs import LatencyLogs
 from paceline.api.spec.load import (
     NEEDS_USERS_RULE,
     PACING,
@@ -57,6 +58,7 @@ _PRECHECKS = prechecks.holds(
         "!has(self.workload) || !has(self.metrics) || size(self.metrics) == 0",
         "metrics applies to a command, not to a workload",
     ),
+    ("!has(self.latencies) || has(self.command)", "latencies applies to a command, not to a workload"),
     (
         "!has(self.scenarios) || self.scenarios.all(a, self.scenarios.exists_one(b, a.name == b.name))",
         "two scenarios have the same name",
@@ -125,6 +127,8 @@ class Round(Model):
     """A program and its arguments, to run instead of a workload. It is not run through a shell."""
     metrics: Annotated[list[Metric], Field(max_length=limits.METRICS)] = []
     """Figures to read from the command's output."""
+    latencies: LatencyLogs | None = None
+    """The logs in which the command records its operations, to merge into the round's built-in metrics."""
     thresholds: Annotated[list[ThresholdText], Field(max_length=limits.THRESHOLDS)] = []
     """Conditions that must hold for the run to pass, such as 'p99 < 20ms', 'login.p95 < 1s' for an operation
     or a step, 'orders/p99 < 20ms' for a scenario, or 'cpu.max < 0.8' for a monitor."""
@@ -158,8 +162,8 @@ class Round(Model):
             for name in sorted(_WORKLOAD_ONLY & self.dump().keys()):
                 refuse("applies to a workload, not to a command", name)
             require_unique((metric.name for metric in self.metrics), "metrics", "name")
-        elif self.metrics:
-            refuse("applies to a command, not to a workload", "metrics")
+        elif self.metrics or self.latencies:
+            refuse("applies to a command, not to a workload", "metrics" if self.metrics else "latencies")
         elif self.scenarios:
             for name in sorted(_OWN_IN_SCENARIOS & self.dump().keys()):
                 refuse("belongs in each scenario, not in a round of scenarios", name)
@@ -193,6 +197,10 @@ class Round(Model):
         for position, metric in enumerate(self.metrics):
             if metric.name in monitored:
                 refuse(f"{metric.name!r} is the name of a monitor too", "metrics", position, "name")
+            if self.latencies and is_builtin(metric.name):
+                refuse(
+                    f"with latencies, {metric.name!r} is a built-in metric too", "metrics", position, "name"
+                )
         lists: dict[FieldPath, list[str]] = {
             ("thresholds",): self.thresholds,
             ("abortOn",): self.abort_on or [],
@@ -215,7 +223,7 @@ class Round(Model):
         """Raise a ValueError if this round cannot have the figure, or the threshold does not suit it."""
         check_scenario(figure, self.scenario_names, monitors)
         units = {metric.name: metric.unit for metric in self.metrics} if self.command else None
-        check_figure(figure, monitors, units, threshold)
+        check_figure(figure, monitors, units, threshold, self.latencies)
 
     def check_merging(self, *place: str | int) -> None:
         for position, metric in enumerate(self.metrics):
@@ -224,6 +232,11 @@ class Round(Model):
                 refuse("is needed in a round of several workers: sum, min, max or mean", *where)
             if metric.merge in ("mean", "sum") and re.search(r"(^|_)[pP]\d|[a-z]P\d|[mM]edian", metric.name):
                 refuse("percentiles cannot be averaged or added: use max, which bounds the true one", *where)
+
+    @property
+    def has_operations(self) -> bool:
+        """Whether its result will have the built-in metrics. A command has them only with `latencies`."""
+        return not self.command or self.latencies is not None
 
     @property
     def time_limit(self) -> float:

@@ -1,7 +1,7 @@
 """Whether a round's command has a helper beside it, and what that helper is to do."""
 
 from paceline.api.base import Json
-from paceline.api.protocol.helper import HelperTask
+from paceline.api.protocol.helper import HelperTask, LogsToRead
 from paceline.api.references import ARTIFACTS_PATH, references
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.round import Round
@@ -10,6 +10,8 @@ from paceline.engine.tasks.specs import home_path
 
 def helper_task(spec: BenchmarkSpec, round_: Round) -> HelperTask | None:
     """None for a round that needs no helper, whose pods then have none."""
+    if round_.latencies:
+        return HelperTask(latencies=LogsToRead(**round_.latencies.dump()))
     if round_.command and any(name == ARTIFACTS_PATH for _, name in references(spec.texts_of(round_))):
         return HelperTask()
     return None
