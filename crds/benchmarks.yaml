@@ -746,6 +746,8 @@ spec:
                       in dyn(self) || ''maxInFlight'' in dyn(self) || ''requirements'' in dyn(self))'
                   - message: metrics applies to a command, not to a workload
                     rule: '!has(self.workload) || !has(self.metrics) || size(self.metrics) == 0'
+                  - message: latencies applies to a command, not to a workload
+                    rule: '!has(self.latencies) || has(self.command)'
                   - message: two scenarios have the same name
                     rule: '!has(self.scenarios) || self.scenarios.all(a, self.scenarios.exists_one(b, a.name ==
                       b.name))'
@@ -1015,6 +1017,50 @@ spec:
                             - higher
                             - lower
                             type: string
+                    latencies:
+                      description: The logs in which the command records its operations, to merge into the round's
+                        built-in metrics.
+                      required:
+                      - files
+                      type: object
+                      properties:
+                        files:
+                          description: A pattern for the logs' paths below the command's artifacts folder, such
+                            as *.log. A file whose name ends in .gz is decompressed.
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                        format:
+                          description: By default text, with one sample a line. With hdr, the files are HdrHistogram
+                            interval logs, whose tags are the operations' names.
+                          enum:
+                          - text
+                          - hdr
+                          type: string
+                        regex:
+                          description: An RE2 expression that matches a sample's line. Its group value is the latency.
+                            The optional groups are name for the operation's name, failed for text that only a failure
+                            has, and time for when it ended.
+                          maxLength: 1000
+                          type: string
+                        unit:
+                          description: The unit of the latencies. Required for a text log, and ns by default for
+                            hdr.
+                          enum:
+                          - ns
+                          - us
+                          - ms
+                          - s
+                          type: string
+                        keep:
+                          description: Whether the logs are kept as artifacts after they have been read. By default
+                            they are not.
+                          type: boolean
+                      x-kubernetes-validations:
+                      - message: 'set either regex, or format: hdr'
+                        rule: (has(self.format) && self.format == 'hdr') != has(self.regex)
+                      - message: 'set unit: ns, us, ms or s'
+                        rule: '!has(self.regex) || has(self.unit)'
                     thresholds:
                       description: Conditions that must hold for the run to pass, such as 'p99 < 20ms', 'login.p95
                         < 1s' for an operation or a step, 'orders/p99 < 20ms' for a scenario, or 'cpu.max < 0.8'
