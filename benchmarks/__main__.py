@@ -14,6 +14,7 @@ from benchmarks import (
     crowd,
     growth,
     http_get,
+    journey,
     machine,
     memory,
     noop,
@@ -28,6 +29,7 @@ Part = Callable[[Path, bool], Iterator[Row]]
 
 PARTS: dict[str, Part] = {
     "http": http_get.measure,
+    "journey": journey.measure,
     "noop": noop.measure,
     "pacing": pacing.measure,
     "short-rounds": short_rounds.measure,

@@ -19,15 +19,22 @@ class Peer(NamedTuple):
     target: float
 
 
-def compare(work: str, scratch: Path, url: str | None, peers: list[Peer], repeats: int) -> Iterator[Row]:
+def compare(
+    work: str,
+    scratch: Path,
+    url: str | None,
+    peers: list[Peer],
+    repeats: int,
+    generator: Generator = generators.paceline,
+) -> Iterator[Row]:
     """With one repeat, the runs are shorter too."""
     long = _LONG if repeats > 1 else _QUICK_LONG
-    tools: dict[str, Generator] = {"Paceline": generators.paceline}
+    tools: dict[str, Generator] = {"Paceline": generator}
     tools |= {peer.name: peer.generator for peer in peers}
     rates: dict[str, list[float]] = {name: [] for name in tools}
     for _ in range(repeats):
-        for name, generator in tools.items():
-            rates[name].append(_added_rate(generator(scratch, url, _SHORT), generator(scratch, url, long)))
+        for name, tool in tools.items():
+            rates[name].append(_added_rate(tool(scratch, url, _SHORT), tool(scratch, url, long)))
         note(", ".join(f"{name} {each[-1]:,.0f}" for name, each in rates.items()))
     ours = rates["Paceline"]
     for peer in peers:

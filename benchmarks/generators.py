@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchmarks import installs, product
 from benchmarks.processes import Failure, execute
+from paceline.api.base import Json
 
 IN_FLIGHT = 50
 
@@ -29,6 +30,10 @@ def paceline(scratch: Path, url: str | None, seconds: int) -> Load:
         if url
         else product.NOOP,
     }
+    return paceline_round(scratch, round_)
+
+
+def paceline_round(scratch: Path, round_: Json) -> Load:
     result, process = product.run(scratch, product.benchmark("full-speed", round_))
     worker = result.rounds[0].worker_figures[0]
     if process.cpu < (worker.cpu_seconds or 0):
@@ -45,20 +50,20 @@ def wrk(scratch: Path, url: str | None, seconds: int) -> Load:
     return Load(int(count[1]), process.cpu)
 
 
-def k6(scratch: Path, url: str | None, seconds: int) -> Load:
+def k6(scratch: Path, url: str | None, seconds: int, script: str = "k6.js") -> Load:
     options = ("--no-usage-report", "--quiet", "--no-thresholds", "--address=", f"--env=URL={url or ''}")
     load = (f"--vus={IN_FLIGHT}", f"--duration={seconds}s")
     # One thread, like the others: Go's idle threads spin, which would count against it.
     process = execute(
-        installs.k6(), "run", *options, *load, product.SCRIPTS / "k6.js", env={"GOMAXPROCS": "1"}
+        installs.k6(), "run", *options, *load, product.SCRIPTS / script, env={"GOMAXPROCS": "1"}
     )
     return _load("k6", process.output, process.cpu)
 
 
-def locust(scratch: Path, url: str | None, seconds: int) -> Load:
+def locust(scratch: Path, url: str | None, seconds: int, user_class: str = "Get") -> Load:
     options = ("--headless", "--only-summary", "--loglevel=ERROR", "-f", product.SCRIPTS / "locustfile.py")
     load = (f"--users={IN_FLIGHT}", f"--spawn-rate={IN_FLIGHT}", f"--run-time={seconds}s")
-    user = (f"--host={url.rstrip('/')}", "Get") if url else ("Noop",)
+    user = (f"--host={url.rstrip('/')}", user_class) if url else ("Noop",)
     process = execute(installs.locust(), *options, *load, *user, cwd=scratch)
     return _load("Locust", process.output, process.cpu)
 

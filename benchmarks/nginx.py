@@ -1,4 +1,4 @@
-"""An nginx on loopback that answers every GET with a few bytes."""
+"""An nginx on loopback that by default answers every GET with a few bytes."""
 
 import contextlib
 import os
@@ -18,17 +18,18 @@ http {
   access_log off; keepalive_requests 1000000000;
   client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
   uwsgi_temp_path temp; scgi_temp_path temp;
-  server { listen 127.0.0.1:PORT; location / { return 200 "hello world"; } }
+  server { listen 127.0.0.1:PORT; LOCATIONS }
 }
 """
+_HELLO = 'location / { return 200 "hello world"; }'
 
 
 @contextlib.contextmanager
-def serving(scratch: Path) -> Iterator[str]:
+def serving(scratch: Path, locations: str = _HELLO) -> Iterator[str]:
     """Its URL. Meanwhile it has one core, and whatever we start has another."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    (scratch / "nginx.conf").write_text(_CONFIG.replace("PORT", str(port)))
+    (scratch / "nginx.conf").write_text(_CONFIG.replace("PORT", str(port)).replace("LOCATIONS", locations))
     program = installs.debian("nginx", "nginx")
     with subprocess.Popen([program, "-p", scratch, "-c", "nginx.conf", "-e", "stderr"]) as server:
         try:

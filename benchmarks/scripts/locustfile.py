@@ -13,6 +13,25 @@ class Get(FastHttpUser):
         self.client.get("/")
 
 
+class Journey(FastHttpUser):
+    """The steps of benchmarks/journey.py. Locust counts requests, which that module divides by three."""
+
+    @task
+    def shop(self):
+        form = {"user": "ann", "password": "open sesame"}
+        with self.client.post("/login", data=form, name="login", catch_response=True) as response:
+            if response.status_code != 200:
+                return response.failure("status")
+            cart = f"/carts/{response.json()['cart']['id']}"
+        with self.client.post(cart, json={"item": 7}, name="add", catch_response=True) as response:
+            if response.status_code != 201:
+                return response.failure("status")
+        with self.client.get(cart, name="view", catch_response=True) as response:
+            if response.status_code != 200 or response.json()["total"] != 1:
+                return response.failure("status or total")
+        return None
+
+
 class Noop(User):
     @task
     def nothing(self):
