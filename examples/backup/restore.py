@@ -13,6 +13,8 @@ Object = dict[str, Any]
 
 # Owners come before what they own.
 WITH_RUNS = ("BenchmarkSuite", "Benchmark")
+# The parts of a round's artifacts belong to the ConfigMap that lists them, whose name sorts before theirs.
+OWNERS = ("DataCache", *WITH_RUNS, "ConfigMap")
 ORIGINAL_UID = "paceline.dev/original-uid"
 # A bundle's ConfigMaps have this label and no owner. The operator deletes those that no resource needs.
 BLOB = "paceline.dev/blob"
@@ -37,7 +39,7 @@ def read(path: str) -> list[Object]:
 
 def owner_of(item: Object) -> str | None:
     references = item["metadata"].get("ownerReferences", ())
-    return next((each["uid"] for each in references if each["kind"] in (*WITH_RUNS, "DataCache")), None)
+    return next((each["uid"] for each in references if each["kind"] in OWNERS), None)
 
 
 def with_new_uids(value: Any, uids: dict[str, str]) -> Any:
@@ -66,8 +68,9 @@ def restore(namespace: str, items: list[Object]) -> None:
     }
     uids: dict[str, str] = {}
     restored: list[Object] = []
-    for kind in ("DataCache", *WITH_RUNS, "ConfigMap"):
-        for item in (each for each in items if each["kind"] == kind):
+    by_name = sorted(items, key=lambda each: each["metadata"]["name"])
+    for kind in OWNERS:
+        for item in (each for each in (by_name if kind == "ConfigMap" else items) if each["kind"] == kind):
             name, owner = item["metadata"]["name"], owner_of(item)
             if BLOB in item["metadata"].get("labels", {}):
                 apply(item, namespace, uids)
@@ -75,8 +78,9 @@ def restore(namespace: str, items: list[Object]) -> None:
                 print(f"{kind}/{name} has a status already, and is left as it is")
             elif owner in uids or (owner is None and kind != "ConfigMap"):
                 created = apply(item, namespace, uids)
-                if kind in WITH_RUNS:
+                if kind != "DataCache":
                     uids[item["metadata"]["uid"]] = created["metadata"]["uid"]
+                if kind in WITH_RUNS:
                     restored.append(created | {"status": item.get("status", {})})
                 elif kind == "DataCache":
                     print(f"{kind}/{name} restored, without entries")

@@ -98,6 +98,7 @@ class BackendUnderTest:
             "cache",
             "list",
             "logs",
+            "artifacts",
             "cancel",
             "doctor",
             "report",

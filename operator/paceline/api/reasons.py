@@ -126,6 +126,7 @@ class Reason(StrEnum):
     MONITOR_WARNED = "MonitorWarned"
     TRACE_CUT = "TraceCut"
     NOT_KEPT = "NotKept"
+    ARTIFACTS_DROPPED = "ArtifactsDropped"
     AMBIGUOUS_VARIABLE = "AmbiguousVariable"
     IMAGE_MOVED = "ImageMoved"
 

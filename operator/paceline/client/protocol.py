@@ -66,6 +66,9 @@ class Client(Protocol):
     async def record(self, owner: Resource, name: str) -> Record | None:
         """Raises DamagedRecord."""
 
+    async def blobs(self, owner: Resource, record: str) -> Blobs:
+        """What is left of a record of blobs, such as a round's artifacts. The caller checks the digests."""
+
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
         """The records of that scope whose names end so."""
 

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from paceline.api.base import Json
+from paceline.api.protocol.artifacts import Artifacts
 from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
 from paceline.api.protocol.order import Order
 from paceline.api.protocol.report import Report
 from paceline.api.references import Slot
+from paceline.coordinator.artifact_intake import ArtifactIntake
 from paceline.coordinator.assignment_encoder import AssignmentEncoder
 from paceline.coordinator.result_intake import ResultIntake
 from paceline.engine.core.actions import Orders
@@ -47,6 +49,7 @@ class _TaskChannel:
     orders: Orders
     reports: dict[int, Report] = field(default_factory=dict)
     results: ResultIntake = field(default_factory=ResultIntake)
+    artifacts: ArtifactIntake = field(default_factory=ArtifactIntake)
     templates: dict[str | None, AssignmentEncoder] = field(default_factory=dict)
     """By scenario."""
 
@@ -75,6 +78,21 @@ class _TaskChannel:
             raise Refused(400, "state: the round has not started, so nothing can have been measured")
         if report.result is not None and not report.final:
             raise Refused(400, "result: it comes only with the state done or failed")
+
+    def take_artifacts(self, index: int, report: Report) -> bool:
+        """Whether the report lacks none of its artifacts. It then has those, in place of its listing."""
+        listing, room = report.artifacts, self.orders.artifact_room
+        if not report.final:
+            report.artifacts = listing and Artifacts()
+        elif listing is None or room is None:
+            report.artifacts = None
+            self.artifacts.withdraw(index)
+        else:
+            self.artifacts.offer(index, listing, room)
+            if self.artifacts.missing(index):
+                return False
+            report.artifacts = self.artifacts.received(index)
+        return True
 
     def is_news(self, report: Report) -> bool:
         """Whether to wake the engine: it can act on a failure, or once all workers are in one state."""
@@ -143,6 +161,8 @@ class Broker:
         if not channel.wants(caller.index):
             return
         channel.check_state(report)
+        if not channel.take_artifacts(caller.index, report):
+            return
         if (result := report.result) is None:
             self._file(channel, caller, report)
             return
@@ -162,8 +182,17 @@ class Broker:
                     raise Refused(400, str(error)) from None
                 self._file(channel, caller, report)
 
+    def take_artifact(self, caller: Caller, position: int, offset: int, piece: bytes) -> bool:
+        """Whether this piece of a file was asked for."""
+        try:
+            return self._channel(caller).artifacts.receive(caller.index, position, offset, piece)
+        except ValueError as error:
+            raise Refused(400, str(error)) from None
+
     async def order(self, caller: Caller, seen: str | None, wait: float) -> Json:
         """A long poll: it answers once the order differs from `seen`, or after `wait` seconds."""
+        if missing := self._channel(caller).artifacts.missing(caller.index):
+            return Order(order="upload", artifacts=missing).wire_fields()
         hold = min(wait, LONGEST_HOLD)
         await self._until(caller, hold, lambda channel: channel is None or channel.orders.order != seen)
         orders = self._channel(caller).orders
@@ -175,6 +204,8 @@ class Broker:
         report.sender = caller.uid
         report.progress = report.progress or (earlier.progress if earlier else None)
         channel.reports[caller.index] = report
+        if report.final:
+            channel.artifacts.settle(caller.index)
         if (earlier is None or earlier.state != report.state) and channel.is_news(report):
             self._wake(caller.owner)
 

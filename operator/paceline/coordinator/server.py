@@ -10,6 +10,7 @@ import asyncio
 import contextlib
 import json
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Hashable
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ _STEPS_AT_ONCE = 16
 _CHUNK = 16 * 1024
 _BLOB_CHUNK = 64 * 1024
 _BLOBS = b"/v1/blobs/"
+_ARTIFACT = re.compile(rb"/v1/artifacts/([0-9]{1,9})/([0-9]{1,18})")
 
 log = logging.getLogger(__name__)
 
@@ -184,6 +186,9 @@ class _Connection:
             return await self._broker.assignment(caller)
         if route == (b"POST", b"/v1/report"):
             return await self._broker.order(caller, *await self._take_report(caller, headers))
+        if request.method == b"POST" and (place := _ARTIFACT.fullmatch(request.target)):
+            async with self._whole_body(caller, headers) as piece:
+                return {"accepted": self._broker.take_artifact(caller, int(place[1]), int(place[2]), piece)}
         if request.method == b"GET" and request.target.startswith(_BLOBS):
             sha256 = request.target.removeprefix(_BLOBS).decode("latin-1")
             await self._broker.admit_to_blob(caller, sha256)
@@ -192,6 +197,13 @@ class _Connection:
 
     async def _take_report(self, caller: Caller, headers: dict[bytes, bytes]) -> tuple[str | None, float]:
         """Returns only `seen` and `wait`, so that a large report is freed before the long poll begins."""
+        async with self._whole_body(caller, headers) as body:
+            report = parse_report(body)
+            await self._broker.take(caller, report)
+        return report.seen, report.wait
+
+    @contextlib.asynccontextmanager
+    async def _whole_body(self, caller: Caller, headers: dict[bytes, bytes]) -> AsyncIterator[bytes]:
         length = BODY_BYTES if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
         if length > BODY_BYTES:
             raise _too_large()
@@ -200,9 +212,7 @@ class _Connection:
         await self._broker.admit(caller)
         slot = self._shared.large_bodies.held(caller.owner) if length > _CHUNK else contextlib.nullcontext()
         async with slot:
-            report = parse_report(await self._body(keep=True))
-            await self._broker.take(caller, report)
-        return report.seen, report.wait
+            yield await self._body(keep=True)
 
     async def _head(self, timeout: float) -> object:
         async with asyncio.timeout(timeout):

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from paceline.api.base import Json
+from paceline.api.reasons import Reason
 from paceline.coordinator.broker import Caller, Refused
 from paceline.engine.cache.integrity import ReadDamage
 from paceline.engine.core import actions, reads
+from paceline.engine.core.causes import Cause
 from paceline.engine.core.reads import ReadUsage
 from paceline.engine.core.state import ObjectRef, ObservedState, Platform, Read, Resource, StorageCapabilities
 from paceline.engine.tasks import specs
@@ -42,6 +44,7 @@ class LocalBackend:
             progress_interval=1.0,
             fill_grace_period=0,
             end_lag=0.25,
+            artifact_bytes=256 * 2**20,
             agent=agent.id,
             backend="local",
         )
@@ -88,6 +91,7 @@ class LocalBackend:
                 name: replace(each, problem=owned.volume_problems.get(name)) for name, each in volumes.items()
             },
             benchmarks=owned.folder.children("benchmarks"),
+            refusals=owned.refusals,
             peers=self.owned.peers(agents) if cached else (),
             agents=agents,
         )
@@ -186,6 +190,13 @@ class LocalBackend:
                 return
             case actions.WriteRecord(name=name, scope=scope, files=files):
                 owned.folder.write_record(name, scope, files)
+            case actions.WriteBlobs(name=name, scope=scope, blobs=blobs):
+                try:
+                    owned.folder.write_record(name, scope, blobs)
+                except OSError as error:  # the run goes on without its artifacts
+                    owned.refusals[name] = Cause(Reason.RECORD_REFUSED, str(error.strerror))
+                else:
+                    await self.apply(resource, action.then)
             case actions.CreateVolume(name=name, scope=scope):
                 (owned.folder.path / "volumes" / f"{name}@{scope}").mkdir(exist_ok=True)
             case actions.Delete(kind="task", name=name) if name in owned.tasks:

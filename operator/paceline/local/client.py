@@ -134,6 +134,9 @@ class LocalClient:
     async def record(self, owner: Resource, name: str) -> Record | None:
         return self._reader.record(self._folder(owner.kind, owner.name, owner.status.get("run", 0)), name)
 
+    async def blobs(self, owner: Resource, record: str) -> Blobs:
+        return self._folder(owner.kind, owner.name, owner.status.get("run", 0)).blobs(record)
+
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
         folder = self._folder(owner.kind, owner.name, owner.status.get("run", 0))
         children = folder.children("records")

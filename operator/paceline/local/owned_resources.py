@@ -10,6 +10,7 @@ from paceline.api.base import Json
 from paceline.api.status.common import END_PHASES
 from paceline.client.protocol import ClientError
 from paceline.engine.core.actions import CreateBenchmark
+from paceline.engine.core.causes import Cause
 from paceline.engine.core.state import ObjectRef, Resource
 from paceline.local.agent import Agent
 from paceline.local.home import Home
@@ -31,6 +32,8 @@ class OwnedResource:
     suite: str | None = None
     """The UID of the suite whose step it is."""
     volume_problems: dict[str, str] = field(default_factory=dict)
+    refusals: dict[str, Cause] = field(default_factory=dict)
+    """Why each of these records of blobs could not be written."""
     unwritten: Json | None = None
     """The status after an eviction, if the disk is still too full to write it."""
 

@@ -17,7 +17,7 @@ from paceline.api.status.cache import DataCacheStatus
 from paceline.api.status.common import END_PHASES, Status
 from paceline.api.status.suite import SuiteStatus
 from paceline.engine.core.damaged_records import Record
-from paceline.engine.core.state import Child, Files, Resource
+from paceline.engine.core.state import Child, Resource
 from paceline.local.trees import remove_tree
 
 _FORMAT = 1
@@ -112,7 +112,15 @@ class ResourceDir:
             return None
         return Record(files, f"{path}/")
 
-    def write_record(self, name: str, scope: str, files: Files) -> None:
+    def blobs(self, name: str) -> dict[str, bytes]:
+        """The files of a record of blobs, which are named by their SHA-256. One that is lost is left out."""
+        path, found = self.find("records", name), {}
+        for file in path.glob("*") if path else ():
+            with contextlib.suppress(OSError):
+                found[file.name] = file.read_bytes()
+        return found
+
+    def write_record(self, name: str, scope: str, files: Mapping[str, str | bytes]) -> None:
         """A rename publishes the record, so it is either complete or absent, and the first write wins."""
         if self.find("records", name):
             return
@@ -182,7 +190,7 @@ class OwnedRunDir(ResourceDir):
             self._records.pop(name, None)
         return path
 
-    def write_record(self, name: str, scope: str, files: Files) -> None:
+    def write_record(self, name: str, scope: str, files: Mapping[str, str | bytes]) -> None:
         super().write_record(name, scope, files)
         self._records.setdefault(name, Child(uid=name, scope=scope))
 
@@ -192,10 +200,10 @@ class OwnedRunDir(ResourceDir):
         self._resource = replace(resource, version=str(int(resource.version or 0) + 1))
 
 
-def _write_file(path: Path, text: str, *, durable: bool) -> None:
+def _write_file(path: Path, text: str | bytes, *, durable: bool) -> None:
     try:
         with path.open("wb") as file:
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -5,6 +5,7 @@ import contextlib
 import os
 import pwd
 import secrets
+import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -83,6 +84,8 @@ class Worker:
         finally:
             if self._helper and self._helper.cancel():
                 await asyncio.wait([self._helper])
+            if self._helper and self.state.helper_exit is None:
+                self.state = replace(self.state, helper_exit=-signal.SIGKILL)
 
     async def _run_main(self) -> None:
         program, code, cause = self._context.spec.program, 1, ""

@@ -118,6 +118,9 @@ class Promises:
                 used = meta["labels"][BLOB] in here if BLOB in meta["labels"] else here
                 assert used, f"{meta['name']} has leaked"
                 continue
+            if meta["ownerReferences"][0]["kind"] == "ConfigMap":  # a part of a record of blobs
+                assert controller_uid(record) in server.uids, f"{meta['name']} has leaked"
+                continue
             owner, scope = controller_uid(record), meta["labels"][SCOPE]
             ours = meta["ownerReferences"][0]["kind"] != "Benchmark" or (owner, scope) in scopes
             assert owner in server.uids and ours and not scope.endswith("work"), f"{meta['name']} has leaked"
@@ -125,7 +128,12 @@ class Promises:
     def _watch(self, plural, old, new):
         if new is None:
             return
-        if plural == "configmaps" and old is None and controller_uid(new):
+        if (
+            plural == "configmaps"
+            and old is None
+            and controller_uid(new)
+            and SCOPE in new["metadata"]["labels"]
+        ):
             self._recorded(new)
         elif plural == "datacaches":
             for entry in new["status"].get("entries", ()):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.protocol.artifacts import Artifacts
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.so_far import SoFar
 
@@ -109,6 +110,9 @@ class Report(Stored):
     was measured."""
     error: WorkerError | None = None
     """Why the worker failed. It comes with `failed`."""
+    artifacts: Artifacts | None = None
+    """In a final report, what is in the artifacts folder. Before the barrier, an empty object says that the
+    folder is not empty. It is absent if the folder is."""
     seen: Annotated[str, Field(max_length=64)] | None = None
     """The last order that the worker received."""
     wait: Annotated[float, Field(ge=0)] = 0

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
+from paceline.api.results.artifacts import Artifact, DroppedArtifacts
 from paceline.api.results.round import RoundResult
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import Strategy
@@ -87,4 +88,9 @@ class RunResult(Result):
     seed: int | None = None
     worker_parameters: Json | None = None
     caches: list[CacheResult] = Field(default_factory=list)
+    artifacts: list[Artifact] = Field(default_factory=list)
+    """The files that workers and commands left, by round, worker and name. `paceline artifacts` fetches
+    them."""
+    dropped_artifacts: list[DroppedArtifacts] = Field(default_factory=list)
+    """For each round that wrote artifacts which were not kept, which ones and why."""
     rounds: list[RoundResult] = Field(default_factory=list)

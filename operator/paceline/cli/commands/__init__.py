@@ -5,7 +5,7 @@ Each command imports its implementation only when it runs, so that `--help` and 
 
 import click
 
-from paceline.cli.commands import authoring, caches, completion, doctor, imports, reports, runs
+from paceline.cli.commands import artifacts, authoring, caches, completion, doctor, imports, reports, runs
 from paceline.cli.entry_point import Program
 
 
@@ -20,7 +20,7 @@ def main() -> None:
 
 for command in (
     *(authoring.init, authoring.validate, authoring.render, imports.import_),
-    *(runs.run, runs.list_, runs.logs, runs.cancel, reports.report, reports.compare),
+    *(runs.run, runs.list_, runs.logs, artifacts.artifacts, runs.cancel, reports.report, reports.compare),
     *(caches.cache, doctor.doctor, completion.completion),
 ):
     main.add_command(command)

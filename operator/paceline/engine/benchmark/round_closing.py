@@ -6,6 +6,8 @@ from paceline.api.spec.round import Round
 from paceline.api.status.common import Outcome, TaskStatus
 from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.monitoring import ask_monitors, monitors_task
+from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
+from paceline.engine.benchmark.round_helper import helper_task
 from paceline.engine.benchmark.round_task import round_heading
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import provision
@@ -77,7 +79,7 @@ def lost_a_system(ending: Outcome | None) -> bool:
 
 
 def keep_partial_figures(run: Run, index: int) -> bool:
-    """Stop the round's workers and publish what they measured. Whether nothing more can be saved."""
+    """Stop the round's workers and keep their figures and artifacts. Whether nothing more can be saved."""
     if round_records.has_final_figures(run, index):
         publish_summary(run, index)
         return True
@@ -87,18 +89,30 @@ def keep_partial_figures(run: Run, index: int) -> bool:
     task_status = run.tasks.task_status(run.round_name(index))
     if (
         task_status is None
-        or task_status.program
-        or task_status.started_at is None
         or task_status.released_at is not None
+        or not _worth_stopping(run, index, task_status)
     ):
         return True
-    if not _stop_workers(run, task_status, run.spec.rounds[index]):
-        return False
+    stopped = _stop_workers(run, task_status, run.spec.rounds[index])
+    offer_room(run, index, task_status.name)
     reports = run.observed.reports.get(task_status.name, {})
-    results = measurements_in(reports)
+    if not (stopped and store_artifacts(run, index, reports)):
+        return False
+    results = {} if task_status.program else measurements_in(reports)
     if results:
         round_records.store_partial(run, index, results)
     return not results
+
+
+def _worth_stopping(run: Run, index: int, task_status: TaskStatus) -> bool:
+    """Whether the workers may have figures or artifacts to send. Otherwise their task is simply deleted."""
+    if task_status.program:
+        return (
+            task_status.started_at is not None and helper_task(run.spec, run.spec.rounds[index]) is not None
+        )
+    if task_status.started_at is not None or task_status.stopped_at is not None:
+        return True
+    return any(report.artifacts for report in run.observed.reports.get(task_status.name, {}).values())
 
 
 def _stop_workers(run: Run, task_status: TaskStatus, round_: Round) -> bool:
@@ -112,5 +126,15 @@ def _stop_workers(run: Run, task_status: TaskStatus, round_: Round) -> bool:
     if state is None:
         return True
     reported = {position for position, report in reports.items() if report.final}
-    ended = {worker.index for worker in state.workers if worker.phase == "ended"}
-    return len(reported | ended) >= workers or run.builder.overdue(task_status.stopped_at + _STOP_TIMEOUT)
+    if task_status.program:
+        silent = {each.index for each in state.workers if each.at_gate or each.helper_exit is not None}
+    else:
+        silent = {each.index for each in state.workers if each.phase == "ended"}
+    if task_status.started_at is None:
+        # Before the barrier, a worker may not have started at all.
+        silent |= (
+            set(range(workers))
+            - reports.keys()
+            - {each.index for each in state.workers if each.phase == "running"}
+        )
+    return len(reported | silent) >= workers or run.builder.overdue(task_status.stopped_at + _STOP_TIMEOUT)

@@ -16,6 +16,7 @@ from paceline.api.results.round import RoundResult, RoundSummary
 from paceline.engine.benchmark.clone_fallback import fallback_warnings
 from paceline.engine.benchmark.masking import masker_for
 from paceline.engine.benchmark.monitoring import monitors_task
+from paceline.engine.benchmark.round_artifacts import artifact_warnings
 from paceline.engine.benchmark.run import Run
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadUsage
@@ -144,6 +145,7 @@ def _store_figures(run: Run, index: int, result: RoundResult, reported: Json | N
         if reported is None:
             reported = unanswered(monitors, "the run ended before Prometheus was asked")
         add_monitors(result, run.spec.rounds[index], monitors, reported)
+    result.warnings += artifact_warnings(run, index)
     # Only what is shown is masked. Later rounds get the outputs exactly as they were published.
     shown = masked_figures(result, masker_for(run, slice(index, index + 1)))
     files = {

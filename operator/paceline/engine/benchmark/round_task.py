@@ -12,6 +12,7 @@ from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.progress import measuring
+from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
 from paceline.engine.benchmark.round_assignment import assign_round
 from paceline.engine.benchmark.round_helper import artifact_values, helper_task
 from paceline.engine.benchmark.run import Run
@@ -61,7 +62,8 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         # Every gate has opened, but a command's own container can still fail to start.
         _await_workers(run, index, task, spec.workers)
     elif task.done():
-        if result := _measure(run, without_monitors(round_, run.spec.monitors), task):
+        kept = store_artifacts(run, index, task.reports)
+        if kept and (result := _measure(run, without_monitors(round_, run.spec.monitors), task)):
             round_records.store_measured(run, index, task.task_status.started_at or 0, result)
     elif run.builder.task_overdue(spec.name, (task.task_status.started_at or 0) + round_.time_limit):
         where = failure_note(run.observed, spec.name)
@@ -100,6 +102,7 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
         run.set_progress(f"{heading}: 0/{spec.workers} workers ready")
     if task:
         assign_round(run, index, task, environment, values, outputs)
+        offer_room(run, index, spec.name)
     return task
 
 

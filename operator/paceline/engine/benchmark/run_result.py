@@ -10,6 +10,7 @@ from paceline.api.status.benchmark import CacheUse
 from paceline.api.status.common import Outcome
 from paceline.engine.benchmark.caches import manifest_record
 from paceline.engine.benchmark.plan import outline
+from paceline.engine.benchmark.round_artifacts import stored_listings
 from paceline.engine.benchmark.round_closing import lost_a_system
 from paceline.engine.benchmark.round_records import (
     as_in_result,
@@ -36,6 +37,9 @@ def result_text(run: Run, outcome: Outcome, masker: Masker) -> str:
         worker_parameters=_stored(run, run.name("parameters"), records.PARAMETERS),
     )
     result.caches = [cache_result(run, use) for use in status.caches]
+    for listing in stored_listings(run):
+        result.artifacts += listing.kept
+        result.dropped_artifacts += filter(None, [listing.dropped])
     pieces = [
         json.dumps(masked(result, masker).model_dump(mode="json", exclude={"rounds"})).removesuffix("}"),
         ', "rounds": [',

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from paceline.api.base import Json
+from paceline.api.protocol.artifacts import ArtifactRoom
 from paceline.api.protocol.assignment import Assignment
 from paceline.api.protocol.order import OrderName
 from paceline.api.reasons import AnyReason
@@ -39,6 +40,17 @@ class WriteRecord:
     name: str
     scope: str
     files: Files
+
+
+@dataclass(frozen=True)
+class WriteBlobs:
+    """Store a record of blobs, and then another record, whose existence shows that the first is complete."""
+
+    name: str
+    scope: str
+    blobs: Mapping[str, bytes] = field(repr=False)
+    """By SHA-256."""
+    then: WriteRecord
 
 
 @dataclass(frozen=True)
@@ -108,7 +120,7 @@ class RecordEvent:
     warning: bool = False
 
 
-Creation = CreateTask | WriteRecord | CreateVolume | CreateSnapshot | CreateBenchmark
+Creation = CreateTask | WriteRecord | WriteBlobs | CreateVolume | CreateSnapshot | CreateBenchmark
 Action = Creation | StopTask | CancelBenchmark | Delete | SampleUsage | RecordEvent
 
 
@@ -133,6 +145,8 @@ class Orders:
     admitted: frozenset[str] | None = None
     """The UIDs of the workers that were at the barrier. Any other worker is refused."""
     task_uid: str | None = None
+    artifact_room: ArtifactRoom | None = None
+    """How much the coordinator may take from all the workers together. None for a task that is no round."""
     scenarios: tuple[ScenarioOrders, ...] = ()
 
     def scenario_of(self, index: int) -> ScenarioOrders | None:

@@ -65,13 +65,17 @@ class DecisionBuilder:
 
     def store(self, name: str, scope: str, files: Files) -> None:
         """Ask for a record to be written. A later reconcile sees it, or an earlier record of that name."""
+        self.check_refusal(name)
+        self.actions.append(WriteRecord(name, scope, files))
+
+    def check_refusal(self, name: str) -> None:
+        """Raise if this record has been refused. After an outage it is to be tried again."""
         if refusal := self.observed.refusals.get(name):
             message = refusal.explain_refusal(f"the record {name} cannot be stored")
             if not refusal.outage:
                 raise Failure(Reason.RECORD_REFUSED, message)
             self.outage = Cause(refusal.reason, message)
             self.requeue_after(RETRY)
-        self.actions.append(WriteRecord(name, scope, files))
 
     def collect_garbage(self, keep: Callable[[str, str], bool]) -> None:
         """Delete the snapshots, volumes and records that `keep(name, scope)` does not want."""

@@ -123,6 +123,8 @@ class Platform:
     """When the coordinator started. Before that, workers could not report."""
     cache_cap: int | None = None
     """The most bytes that all caches of a namespace may keep."""
+    artifact_bytes: int = 4 * 2**20
+    """The most that one run keeps of its artifacts. On a cluster they are in etcd."""
     worker_budget: int | None = None
     """The most workers that the rounds of all namespaces may have at once."""
     starting_per_node: int | None = None

@@ -26,6 +26,7 @@ from paceline.kube.apiclient.kinds import ApiResource
 from paceline.kube.backend import closed_ports
 from paceline.kube.backend.blob_checks import BlobChecks
 from paceline.kube.backend.blob_collector import BlobCollector
+from paceline.kube.backend.blob_writer import BlobWriter
 from paceline.kube.backend.pod_metrics import PodMetricsSampler
 from paceline.kube.backend.reader import CHILD_KINDS, Reader
 from paceline.kube.backend.start_limiter import StartLimiter
@@ -65,6 +66,7 @@ class KubeBackend:
         self._config_maps = NamedConfigMaps(api, settings.namespaces, wake)
         self._blob_checks = BlobChecks(api, store, settings.blob_cap)
         self._blob_collector = BlobCollector(api, store, settings.blob_cap, clock)
+        self._blob_writer = BlobWriter(store, settings.blob_cap, self._create)
         self._usage = PodMetricsSampler(api, clock)
         self._start_limiter = StartLimiter(settings.starting_per_node or 0, wake, self._reader.node)
         self._settings = settings
@@ -206,6 +208,10 @@ class KubeBackend:
             case actions.WriteRecord():
                 for config_map in await configmap_records.pack(owner, action):
                     await self._create(owner, kinds.CONFIG_MAP, config_map)
+            case actions.WriteBlobs():
+                if no_room := await self._blob_writer.write(owner, action):
+                    raise _Refused(no_room)
+                await self.apply(owner, action.then)
             case actions.CreateVolume():
                 await self._create(owner, kinds.CLAIM, objects.claim(owner, action))
             case actions.CreateSnapshot():

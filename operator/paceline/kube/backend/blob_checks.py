@@ -8,12 +8,10 @@ from paceline.api.reasons import Reason
 from paceline.engine.core.blobs import BlobRef
 from paceline.engine.core.causes import Cause
 from paceline.kube.apiclient.client import Api
-from paceline.kube.apiclient.kinds import CONFIG_MAP
 from paceline.kube.informer.store import Store, version_of
 from paceline.kube.resources.blob_config_maps import (
     BLOB,
     BYTES,
-    INDEXES,
     StoredBlob,
     blob_label,
     number_in,
@@ -66,10 +64,9 @@ class BlobChecks:
 
     def _over_cap(self, namespace: str, blob: BlobRef, index: Json) -> Cause | None:
         """Only older blobs count, so a new upload never stops a resource that worked before."""
-        indexes = self._store.children(CONFIG_MAP, namespace, INDEXES).values()
         older = sum(
             number_in(each, BYTES)
-            for each in indexes
+            for each in self._store.blob_indexes(namespace)
             if each["metadata"]["name"] != index["metadata"]["name"] and _age_order(each) < _age_order(index)
         )
         if self._cap and older + blob.size > self._cap:

@@ -14,7 +14,6 @@ from paceline.kube.resources.blob_config_maps import (
     BYTES,
     CAP,
     HOLDER,
-    INDEXES,
     config_maps,
     number_in,
     over_cap_message,
@@ -73,7 +72,7 @@ class BlobUpload:
     async def _check_cap(self, ref: BlobRef, index: Json, parts: list[Json]) -> None:
         """The resource's earlier blobs do not count, since this one replaces them."""
         cap, holder = await self._cap(), index["metadata"]["labels"][HOLDER]
-        indexes = await self._list(f"{OWNER}={INDEXES}")
+        indexes = [each for each in await self._list(BYTES) if each["metadata"]["name"] != CAP]
         others = sum(
             number_in(each, BYTES) for each in indexes if each["metadata"]["labels"].get(HOLDER) != holder
         )

@@ -130,6 +130,12 @@ class ClusterClient:
     async def record(self, owner: Resource, name: str) -> Record | None:
         return await read_record(self._api, self._namespace, name, owner.uid)
 
+    @_retried_in_outages
+    async def blobs(self, owner: Resource, record: str) -> Blobs:
+        from paceline.kube.resources.blob_records import read_blobs
+
+        return await read_blobs(self._api, self._namespace, record, owner.uid)
+
     async def records(self, owner: Resource, scope: str, suffix: str) -> dict[str, Files]:
         selector = f"{OWNER}={owner.uid},{SCOPE}={scope}"
         listed = await self._list(kinds.CONFIG_MAP, labelSelector=selector)

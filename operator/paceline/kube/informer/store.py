@@ -15,7 +15,7 @@ from paceline.kube.apiclient import kinds
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.apiclient.kinds import ApiResource
 from paceline.kube.informer.queue_index import QueueIndex
-from paceline.kube.resources.blob_config_maps import CAP, INDEXES
+from paceline.kube.resources.blob_config_maps import BYTES, CAP, INDEXES
 from paceline.kube.resources.metadata import OWNER, as_resource
 from paceline.kube.resources.pod_status import POD_END_PHASES, worker_state
 
@@ -99,6 +99,16 @@ class Store:
     def children(self, kind: ApiResource, namespace: str, owner: str) -> Mapping[str, Json]:
         """The objects of one kind that are labelled with this owner's UID, by name."""
         return self._children.get((kind, namespace, owner), {})
+
+    def blob_indexes(self, namespace: str) -> list[Json]:
+        """The ConfigMaps that each stand for a bundle or for a round's artifacts, and give its size."""
+        return [
+            each
+            for (kind, within, owner), children in self._children.items()
+            if kind == kinds.CONFIG_MAP and within == namespace and owner != CAP
+            for each in children.values()
+            if BYTES in each["metadata"]["labels"]
+        ]
 
     def namespaces_with(self, kind: ApiResource, owners: Container[str]) -> set[str]:
         return {namespace for each, namespace, owner in self._children if each == kind and owner in owners}

@@ -136,6 +136,6 @@ def over_cap_message(what: str, size: int, others: int, cap: int, namespace: str
 
     return (
         f"{what} has {shown(size)}, and other blobs take {shown(others)} of the {shown(cap)} that the "
-        f"namespace {namespace} may keep: include less, delete resources that have bundles, "
+        f"namespace {namespace} may keep: include less, delete resources that have bundles or artifacts, "
         "or raise the chart's blobs.namespaceCap"
     )

@@ -66,7 +66,13 @@ def run_warnings(result: RunResult) -> list[tuple[str, RoundWarning]]:
     for round_ in result.rounds:
         warnings = [PARTIAL, *round_.warnings] if round_.partial else round_.warnings
         found += [(round_.label, warning) for warning in warnings]
-    return found
+    # A round that failed without figures has no warnings of its own.
+    measured = {round_.label for round_ in result.rounds}
+    return found + [
+        (each.round, RoundWarning(reason=Reason.ARTIFACTS_DROPPED, message=each.message))
+        for each in result.dropped_artifacts
+        if each.round not in measured
+    ]
 
 
 def warning_reasons(result: RunResult) -> list[str]:
