@@ -5,7 +5,8 @@ ARG BASE=python:3.11-slim
 FROM ${BASE} AS requirements
 COPY pyproject.toml /
 RUN python3 -c "import tomllib; project = tomllib.load(open('/pyproject.toml', 'rb'))['project']; \
-print(*project['dependencies'], *project['optional-dependencies']['cluster'], sep='\n')" >/requirements.txt
+extras = project['optional-dependencies']; \
+print(*project['dependencies'], *extras['cluster'], *extras['http2'], sep='\n')" >/requirements.txt
 
 FROM ${BASE}
 # Set these two to build from a folder of wheels, with no package index.

@@ -27,7 +27,7 @@ download_wheels() {
   stamped "$CACHE/built/$1" "$hash" && return
   say "downloading wheels"
   logged wheels /usr/bin/python3 -m pip download --dest "$CACHE/wheels" --constraint constraints.txt \
-    --python-version $DEBIAN_PYTHON --only-binary :all: ".[cluster]" hatchling "psycopg[binary]"
+    --python-version $DEBIAN_PYTHON --only-binary :all: ".[cluster,http2]" hatchling "psycopg[binary]"
   stamp "$CACHE/built/$1" "$hash"
 }
 

@@ -11,17 +11,23 @@ from paceline_sdk.http.errors import (
     ConnectionClosed,
     ConnectionRefused,
     ConnectionReset,
+    DecompressionError,
+    FileUnreadable,
     HttpError,
     NameNotResolved,
     OutOfSockets,
     ProtocolError,
+    ProxyError,
     RedirectRefused,
     Timeout,
     TLSError,
     TooManyRedirects,
 )
+from paceline_sdk.http.events import Event
+from paceline_sdk.http.files import File
 from paceline_sdk.http.prepared import Prepared
 from paceline_sdk.http.response import Headers, Response
+from paceline_sdk.http.streams import Stream
 from paceline_sdk.http.workload import Request
 
 if TYPE_CHECKING:
@@ -45,6 +51,10 @@ __all__ = [
     "ConnectionRefused",
     "ConnectionReset",
     "CookieJar",
+    "DecompressionError",
+    "Event",
+    "File",
+    "FileUnreadable",
     "Headers",
     "HttpError",
     "Journey",
@@ -52,9 +62,11 @@ __all__ = [
     "OutOfSockets",
     "Prepared",
     "ProtocolError",
+    "ProxyError",
     "RedirectRefused",
     "Request",
     "Response",
+    "Stream",
     "TLSError",
     "Timeout",
     "TooManyRedirects",

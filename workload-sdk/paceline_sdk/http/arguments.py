@@ -6,8 +6,11 @@ from typing import Any
 
 from paceline_sdk.http.bodies import encode_content
 from paceline_sdk.http.client_arguments import CLIENT_CHECKS, REFERENCE, check_client_arguments, typed
+from paceline_sdk.http.expectations import Expectations
+from paceline_sdk.http.request_bodies import BODIES, body_options
 from paceline_sdk.http.urls import parse_url, refuse_breaks
 from paceline_sdk.http.writing import checked_fields, checked_method, content_type
+from paceline_sdk.shared.json_path import JsonPathError
 
 _SCHEME_AND_AUTHORITY = re.compile(r"([^/]*)(?://[^/?#]*)?")
 
@@ -35,10 +38,6 @@ def check_before_substitution(arguments: dict[str, Any]) -> None:
     check_client_arguments(arguments, substituted=False)
 
 
-def declared_type(arguments: dict[str, Any]) -> str:
-    return content_type(checked_fields(arguments.get("headers") or {}))
-
-
 def expected_statuses(value: object) -> frozenset[int]:
     if value is None:
         return frozenset(range(200, 300))
@@ -63,8 +62,23 @@ def _check(arguments: dict[str, Any], known: dict[str, Any]) -> None:
     for name, value in known.items():
         if value is not None and name in _CHECKS:
             _CHECKS[name](value)
-    if declared := declared_type(known):
-        encode_content(known.get("body"), None, None, declared, inherited=False)
+    body = body_options(known, substituted=known is arguments)
+    declared = content_type(checked_fields(known.get("headers") or {}))
+    encode_content(body.get("body"), None, body.get("form"), declared, False, body.get("multipart"))
+
+
+def _check_expect(value: object) -> None:
+    try:
+        Expectations(
+            typed("expect", value, dict, "a mapping of JSON paths to values, such as {cart.total: 1}")
+        )
+    except JsonPathError as error:
+        raise ValueError(f"expect: {error}") from None
+
+
+def _check_events(value: object) -> None:
+    if not isinstance(value, bool) and (type(value) is not int or value < 1):
+        raise ValueError(f"events must be true, false or a number of events from 1 up, not {value!r:.60}")
 
 
 def _is_reference(value: object) -> bool:
@@ -75,7 +89,8 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "url": lambda value: parse_url(typed("url", value, str, "text")),
     "method": checked_method,
     "headers": checked_fields,
-    "body": lambda value: typed("body", value, (str, dict, list), "text, a mapping or a list"),
     "expectStatus": expected_statuses,
+    "expect": _check_expect,
+    "events": _check_events,
 }
-_NAMES = [*_CHECKS, *CLIENT_CHECKS]
+_NAMES = [*_CHECKS, *BODIES, *CLIENT_CHECKS]

@@ -53,3 +53,15 @@ class TooManyRedirects(HttpError):
 
 class RedirectRefused(HttpError):
     """A redirect has an invalid Location, or would take the request's body to another origin."""
+
+
+class ProxyError(HttpError):
+    """The proxy did not open a tunnel to the server."""
+
+
+class DecompressionError(HttpError):
+    """The response's compressed body is damaged, or is neither gzip nor deflate."""
+
+
+class FileUnreadable(HttpError):
+    """A file that is being sent has been removed or has become shorter."""

@@ -55,6 +55,7 @@ class Journey(Workload):
         self._rows = _read_rows(arguments) if arguments.get("data") else [()]
         self._unset = (None,) * len(_variables(arguments["steps"]))
         self._keeps_cookies = arguments.get("cookies") is not False
+        self._is_timed = bool(arguments.get("timings"))
         follows = arguments.get("followRedirects") is not False
         self._client = make_client({**arguments, "followRedirects": follows, "cookies": False})
         self._steps = list(_compile(arguments, self._client))
@@ -71,7 +72,7 @@ class Journey(Workload):
         for step in self._steps:
             with operation.step(step.name):
                 try:
-                    response = await step.request.send(values, jar)
+                    response = await step.request.send(values, jar, operation if self._is_timed else None)
                 except InvalidValue as error:
                     return operation.fail("InvalidValue", f"{step.name}: {error}")
                 except HttpError as error:

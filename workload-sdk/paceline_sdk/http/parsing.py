@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from paceline_sdk.http.errors import BodyTooLarge, ConnectionClosed, ProtocolError
 from paceline_sdk.http.response import Response
@@ -30,6 +30,18 @@ class Wanted(NamedTuple):
     """The largest body to accept, in bytes. With None, a body of any size is read and discarded."""
 
 
+class Sink(Protocol):
+    """Takes a streamed response."""
+
+    def start(self, status: int, head: bytes) -> None: ...
+
+    def write(self, data: bytes) -> None: ...
+
+
+def too_large(limit: int) -> BodyTooLarge:
+    return BodyTooLarge(f"the body is over {limit} bytes: raise max_body, or pass discard_body=True")
+
+
 class Parsed(NamedTuple):
     """A complete response, and whether its connection can carry another request."""
 
@@ -42,10 +54,11 @@ class Parsed(NamedTuple):
 class Parser:
     """Parses one HTTP/1 response incrementally, and enforces the limits on its size."""
 
-    def __init__(self, data: bytes, wanted: Wanted) -> None:
+    def __init__(self, data: bytes, wanted: Wanted, sink: Sink | None = None) -> None:
         self._data = data
         self._at = 0
-        self._wanted = wanted
+        self._wanted = wanted if sink is None else wanted._replace(limit=None)
+        self._sink = sink
         self._body = bytearray()
 
     def parse(self) -> Steps[Parsed]:
@@ -57,6 +70,8 @@ class Parser:
         reusable = b"close" not in options and (modern or b"keep-alive" in options)
         codings, lengths = fields.get(b"transfer-encoding"), fields.get(b"content-length")
         size = None
+        if self._sink is not None:
+            self._sink.start(status, head)
         if self._wanted.bodiless or status in (204, 304):
             size = len(head)
         elif codings and lengths:
@@ -131,12 +146,14 @@ class Parser:
     def _admit(self, length: int) -> None:
         limit = self._wanted.limit
         if limit is not None and len(self._body) + length > limit:
-            raise BodyTooLarge(f"the body is over {limit} bytes: raise max_body, or pass discard_body=True")
+            raise too_large(limit)
 
     def _take(self, most: int) -> int:
         count = min(most, len(self._data) - self._at)
         if self._wanted.limit is not None:
             self._body += self._data[self._at : self._at + count]
+        elif self._sink is not None:
+            self._sink.write(self._data[self._at : self._at + count])
         self._at += count
         return count
 

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from paceline_sdk.http.addresses import MORE_SOCKETS, Addresses
+from paceline_sdk.http.channel import Channel
 from paceline_sdk.http.connection import Connection
 from paceline_sdk.http.errors import (
     ConnectFailed,
@@ -22,8 +23,10 @@ from paceline_sdk.http.errors import (
     Timeout,
     TLSError,
 )
+from paceline_sdk.http.proxies import Proxy, open_tunnel
 from paceline_sdk.http.rotation import Rotation
 from paceline_sdk.http.urls import Origin
+from paceline_sdk.operation import Operation
 from paceline_sdk.user_code.descriptors import EXHAUSTED
 
 if TYPE_CHECKING:
@@ -41,29 +44,36 @@ _HEADROOM = 8
 class Pool:
     """Opens the connections to one origin, and keeps the idle ones for reuse."""
 
-    def __init__(self, origin: Origin, tls: "SSLContext | None") -> None:
-        self.idle: deque[Connection] | Rotation = deque()
+    connection_type: type[Connection] = Connection
+
+    def __init__(
+        self, origin: Origin, tls: "SSLContext | None", server_name: str | None, proxy: Proxy | None
+    ) -> None:
+        self.idle: deque[Channel] | Rotation = deque()
         """The idle connections, some of which may have closed. The oldest is used first, so that requests
         spread over all of them."""
         self._origin = origin
         self._tls = tls
-        self._addresses = Addresses(origin.host)
+        self._server_name = server_name or origin.host.removesuffix(".")
+        self._proxy = proxy
+        self._peer = origin if proxy is None else proxy.origin
+        self._addresses = Addresses(self._peer.host)
         self._connections: set[Connection] = set()
         self._rotation: Rotation | None = None
         self._probes: dict[str, asyncio.Task[None]] = {}
         self._closed = False
 
-    async def connect(self, deadline: float | None) -> Connection:
+    async def connect(self, deadline: float | None, operation: Operation | None = None) -> Channel:
+        """Open a connection. An `operation` gets the steps `connect` and `tls`."""
         self._refuse_if_closed()
         try:
             async with asyncio.timeout_at(deadline):
-                connection = await self._dial()
-                await self._secure(connection)
+                channel = await self._establish(operation)
         except TimeoutError:
             raise Timeout(f"there was no connection to {self._origin} within the client's timeout") from None
-        if connection.failure is not None:
-            raise connection.failure
-        return connection
+        if channel.failure is not None:
+            raise channel.failure
+        return channel
 
     def close(self) -> None:
         self._closed = True
@@ -108,7 +118,9 @@ class Pool:
         try:
             async with asyncio.timeout(timeout):
                 _, connection = await asyncio.get_running_loop().create_connection(
-                    lambda: Connection(self._origin, address, self._connections), address, self._origin.port
+                    lambda: self.connection_type(self._origin, address, self._connections),
+                    address,
+                    self._peer.port,
                 )
         # Cancellation counts too, since the operation may time out before this attempt does.
         except (OSError, asyncio.CancelledError) as error:
@@ -119,14 +131,34 @@ class Pool:
             self._rotation.mark_up(address)
         return connection
 
-    async def _secure(self, connection: Connection) -> None:
+    async def _establish(self, operation: Operation | None) -> Channel:
+        with timed(operation, "connect"):
+            connection = await self._dial()
+            await self._tunnel(connection)
+        return await self._secure(connection, operation)
+
+    async def _tunnel(self, connection: Connection) -> None:
         try:
-            if self._tls is not None and connection.failure is None:
-                await self._handshake(connection, self._tls)
-            self._refuse_if_closed()
+            if self._proxy is not None and self._tls is not None:
+                await open_tunnel(connection, self._proxy, self._origin)
         except BaseException:
             connection.close()
             raise
+
+    async def _secure(self, connection: Connection, operation: Operation | None = None) -> Channel:
+        try:
+            if self._tls is not None and connection.failure is None:
+                with timed(operation, "tls"):
+                    await self._handshake(connection, self._tls)
+            self._refuse_if_closed()
+            return await self._start(connection)
+        except BaseException:
+            connection.close()
+            raise
+
+    async def _start(self, connection: Connection) -> Channel:
+        """An HTTP/1 connection needs no greeting, and is its own only channel."""
+        return connection
 
     def _in_background(self, key: str, work: Callable[[], Awaitable[None]]) -> None:
         """Start a background task, unless one is running for this key. Its failure fails no request."""
@@ -148,12 +180,13 @@ class Pool:
 
     async def _probe(self, address: str) -> None:
         connection = await self._open(address, ADDRESS_TIMEOUT)
-        await self._secure(connection)
-        self.idle.append(connection)
+        await self._tunnel(connection)
+        channel = await self._secure(connection)
+        self.idle.append(channel)
 
     def _explain(self, error: OSError) -> HttpError:
         cause = os.strerror(error.errno) if error.errno else "no answer"
-        what = f"cannot connect to {self._origin} ({cause})"
+        what = f"cannot connect to {'the proxy ' if self._proxy else ''}{self._peer} ({cause})"
         if error.errno == errno.ECONNREFUSED:
             return ConnectionRefused(f"{what}: check that the server listens on this port")
         if error.errno == errno.ECONNRESET:
@@ -168,7 +201,7 @@ class Pool:
                 connection.transport,
                 connection,
                 tls,
-                server_hostname=self._origin.host.removesuffix("."),
+                server_hostname=self._server_name,
                 ssl_handshake_timeout=_NO_LIMIT,
             )
         except OSError as error:
@@ -185,6 +218,10 @@ class Pool:
         # already knows.
         if transport is not None:
             connection.transport = transport
+
+
+def timed(operation: Operation | None, step: str) -> contextlib.AbstractContextManager[None]:
+    return contextlib.nullcontext() if operation is None else operation.step(step)
 
 
 def _leave_headroom() -> None:

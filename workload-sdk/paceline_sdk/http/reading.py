@@ -1,6 +1,6 @@
 """Turning a connection's bytes into responses, each by the cheapest method that is correct for it."""
 
-from paceline_sdk.http.parsing import Parsed, Parser, Steps, Wanted
+from paceline_sdk.http.parsing import Parsed, Parser, Sink, Steps, Wanted
 from paceline_sdk.http.response import Response
 
 try:
@@ -42,6 +42,11 @@ class Reader:
             # again.
             self._whole = None
         self.steps = Parser(data, wanted).parse()
+        return self._advance(self.steps, None, wanted)
+
+    def begin_stream(self, data: bytes, wanted: Wanted, sink: Sink) -> Response | None:
+        """Like `feed`, for the first bytes of a response whose body goes to a sink."""
+        self.steps = Parser(data, wanted, sink).parse()
         return self._advance(self.steps, None, wanted)
 
     def _advance(self, steps: Steps[Parsed], data: bytes | None, wanted: Wanted) -> Response | None:

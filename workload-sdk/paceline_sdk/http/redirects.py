@@ -23,7 +23,7 @@ def is_redirect(response: Response) -> bool:
 
 
 def redirected(sent: Message, response: Response) -> Message:
-    """The request that follows `sent`, whose response is a redirect."""
+    """The request that follows `sent`, whose response is a redirect. An invalid Location is a ValueError."""
     url = _location(sent, response)
     method, fields, content = sent.method, sent.fields, sent.content
     if (response.status == 303 and method != "HEAD") or (response.status < 303 and method == "POST"):
@@ -42,18 +42,15 @@ def redirected(sent: Message, response: Response) -> Message:
 
 def _location(sent: Message, response: Response) -> Url:
     places = {place.strip(b" \t") for place in _LOCATION.findall(response.head)}
+    if len(places) > 1:
+        raise ValueError("there are several")
+    place = quote(places.pop(), safe=_ASCII)
+    if place.startswith("/") and not place.startswith("//") and "/." not in place:
+        # This common case has nothing to resolve, and `urljoin` is slow.
+        return parse_url(sent.origin.url + place)
     try:
-        if len(places) > 1:
-            raise ValueError("there are several")
-        place = quote(places.pop(), safe=_ASCII)
-        if place.startswith("/") and not place.startswith("//") and "/." not in place:
-            # This common case has nothing to resolve, and `urljoin` is slow.
-            return parse_url(sent.origin.url + place)
-        try:
-            joined = urljoin(sent.origin.url + sent.target, place)
-        except ValueError:
-            # Its message would quote the URL, which may hold a token.
-            raise ValueError("it is not a URL") from None
-        return parse_url(joined)
-    except ValueError as error:
-        raise RedirectRefused(f"{sent.origin} sent a Location that cannot be followed ({error})") from None
+        joined = urljoin(sent.origin.url + sent.target, place)
+    except ValueError:
+        # Its message would quote the URL, which may hold a token.
+        raise ValueError("it is not a URL") from None
+    return parse_url(joined)

@@ -15,10 +15,12 @@ from paceline_sdk.http.bodies import _charset, _media, encode_content
 from paceline_sdk.http.client import Client
 from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.escaping import Escape
+from paceline_sdk.http.files import Upload
 from paceline_sdk.http.prepared import Prepared
 from paceline_sdk.http.response import Response
 from paceline_sdk.http.urls import parse_url
 from paceline_sdk.http.writing import checked_fields, content_type
+from paceline_sdk.operation import Operation
 from paceline_sdk.shared.templates import (
     Reference,
     is_open,
@@ -148,7 +150,9 @@ class RequestTemplate:
         """The request itself, if nothing in it varies."""
         self.varies = bool(self._target or self._lines or self._content)
 
-    def send(self, values: Values, jar: CookieJar | None) -> Awaitable[Response]:
+    def send(
+        self, values: Values, jar: CookieJar | None, timings: Operation | None = None
+    ) -> Awaitable[Response]:
         """Raises `InvalidValue` before anything is sent."""
         prepared, target, lines, content = self.prepared, None, b"", None
         if self._target is not None:
@@ -162,7 +166,7 @@ class RequestTemplate:
                 prepared, lines = self._prepare(headers=self._headers | more), b""
         if self._content is not None:
             content = self._content.fill(values)
-        return prepared._send_changed(target, lines, content, jar)
+        return prepared._send_changed(target, lines, content, jar, timings)
 
 
 def _target(target: str, marks: _Marks, positions: Positions, link: Escape | None) -> _Text:
@@ -229,6 +233,7 @@ def _content(bodies: list[Any], headers: Json, marks: _Marks, positions: Positio
     body, json, form = map_texts(bodies, marks.in_text)
     declared = content_type(checked_fields(headers))
     content, chosen = encode_content(body, json, form, declared, inherited=False)
+    assert not isinstance(content, Upload), "a body with references holds no file"
     if chosen:
         headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
         headers["Content-Type"] = chosen

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from paceline_sdk.http.connection import Connection
+from paceline_sdk.http.channel import Channel
 
 PROBE_EVERY = 1.0
 
@@ -18,17 +18,22 @@ class Rotation:
     others in the background, since a request that waited for a dead address would distort the figures.
     """
 
-    def __init__(self, earlier: deque[Connection], probe: Callable[[], None]) -> None:
+    def __init__(self, earlier: deque[Channel], probe: Callable[[], None]) -> None:
         self._earlier = earlier
         self._probe = probe
         self._probe_at = 0.0
-        self._idle: dict[str, deque[Connection]] = {}
+        self._idle: dict[str, deque[Channel]] = {}
         self._up: deque[str] = deque()
         self._down: set[str] = set()
 
     @property
     def down(self) -> list[str]:
         return sorted(self._down)
+
+    @property
+    def upcoming(self) -> str | None:
+        """The address whose turn it is."""
+        return self._up[0] if self._up else None
 
     def __bool__(self) -> bool:
         """Whether the next address in the rotation has an idle connection."""
@@ -45,11 +50,11 @@ class Rotation:
             idle.popleft()
         return bool(idle)
 
-    def popleft(self) -> Connection:
+    def popleft(self) -> Channel:
         self._up.rotate(-1)
         return self._idle[self._up[-1]].popleft()
 
-    def append(self, connection: Connection) -> None:
+    def append(self, connection: Channel) -> None:
         if (idle := self._idle.get(connection.address)) is None:
             # The name does not resolve to this address any more.
             connection.close()

@@ -1,14 +1,15 @@
 """The workload that sends one HTTP request over and over, with no code from the user."""
 
+import contextlib
 from typing import Any
 
-from paceline_sdk.http.arguments import (
-    check_arguments,
-    check_before_substitution,
-    declared_type,
-    expected_statuses,
-)
+from paceline_sdk.http.arguments import check_arguments, check_before_substitution, expected_statuses
 from paceline_sdk.http.client_arguments import make_client
+from paceline_sdk.http.cookies import CookieJar
+from paceline_sdk.http.expectations import Expectations, NotJson, parse_body
+from paceline_sdk.http.request_bodies import body_options
+from paceline_sdk.http.response import Response
+from paceline_sdk.http.streams import Stream
 from paceline_sdk.operation import Operation
 from paceline_sdk.workload import Workload
 
@@ -16,9 +17,9 @@ from paceline_sdk.workload import Workload
 class Request(Workload):
     """A workload that sends the same HTTP request in every operation, and needs no code.
 
-    Its arguments are `url`, `method`, `headers`, `body`, `expectStatus`, `ca` and `insecureSkipVerify`. Only
-    `url` is required. An operation fails if the status is not in `expectStatus`, which is 200 to 299 by
-    default.
+    Its arguments are `url`, `method`, `headers`, one of `body`, `form`, `bodyFile` and `multipart`,
+    `expectStatus`, `expect`, `events`, `timings`, and the settings of `Client` in camel case. Only `url` is
+    required. An operation fails if the status is not in `expectStatus`, which is 200 to 299 by default.
     """
 
     def prepare_worker_parameters(self, parameters: dict[str, Any]) -> None:
@@ -29,26 +30,89 @@ class Request(Workload):
         """Create the client and encode the request."""
         arguments = self.arguments
         check_arguments(arguments)
-        body = arguments.get("body")
-        as_json = not isinstance(body, str) and not declared_type(arguments)
-        self._expected = expected_statuses(arguments.get("expectStatus"))
+        self._statuses = expected_statuses(arguments.get("expectStatus"))
+        self._expectations = Expectations(arguments["expect"]) if arguments.get("expect") else None
+        self._events: bool | int = arguments.get("events") or False
+        self._is_timed = bool(arguments.get("timings"))
+        self._is_plain = not any(map(arguments.get, ("expect", "events", "timings", "cookies")))
         self._client = make_client(arguments)
+        body = body_options(arguments)
+        headers = arguments.get("headers") or {}
         self._request = self._client.prepare(
-            arguments.get("method") or ("GET" if body is None else "POST"),
+            arguments.get("method") or ("POST" if body else "GET"),
             arguments["url"],
-            headers=arguments.get("headers"),
-            body=None if as_json else body,
-            json=body if as_json else None,
-            discard_body=True,
+            headers=_asking_for_events(headers) if self._events else headers,
+            discard_body=not any(arguments.get(name) for name in ("expect", "decompress"))
+            and arguments.get("maxBody") is None,
+            **body,
         )
+        self._send = self._request._fastest_send()
 
     async def submit(self, operation: Operation) -> None:
-        """Send the request, discard the response's body, and check its status."""
-        response = await self._request.send()
-        if response.status not in self._expected:
-            line = response.head.partition(b"\r\n")[0].decode("latin-1")
-            operation.fail(f"HTTP {response.status}", f"the answer {line!r:.100} is not in expectStatus")
+        """Send the request, and check the response's status and whatever `expect` lists."""
+        if not self._is_plain:
+            await self._submit_in_full(operation)
+        elif (response := await self._send()).status not in self._statuses:
+            _fail_for_status(operation, response)
 
     async def cleanup(self) -> None:
         """Close the client's connections."""
         await self._client.close()
+
+    async def _submit_in_full(self, operation: Operation) -> None:
+        jar, timings = self._jar_of(operation), operation if self._is_timed else None
+        if self._events:
+            await self._read_events(operation, self._request.stream(cookies=jar, timings=timings))
+            return
+        response = await self._request.send(cookies=jar, timings=timings)
+        if response.status in self._statuses:
+            self._check_body(operation, response.body)
+        else:
+            _fail_for_status(operation, response)
+
+    def _jar_of(self, operation: Operation) -> CookieJar | None:
+        """A user's own jar. In a round without users, the worker's operations share the client's."""
+        if self._client.cookies is None or (user := operation.user) is None:
+            return None
+        jar: CookieJar | None = user.state.get("cookies")
+        if jar is None:
+            jar = user.state["cookies"] = CookieJar()
+        return jar
+
+    async def _read_events(self, operation: Operation, stream: Stream) -> None:
+        wanted = None if self._events is True else self._events
+        async with contextlib.AsyncExitStack() as stack:
+            with operation.step("firstEvent"):
+                await stack.enter_async_context(stream)
+                if stream.status not in self._statuses:
+                    _fail_for_status(operation, stream._response)
+                    return
+                events = stream.events()
+                if (last := await anext(events, None)) is None:
+                    operation.fail("TooFewEvents", "the response ended without a server-sent event")
+                    return
+            count = 1
+            while count != wanted and (event := await anext(events, None)) is not None:
+                count, last = count + 1, event
+        if wanted is not None and count < wanted:
+            operation.fail("TooFewEvents", f"the response ended after {count} of {wanted} events")
+        else:
+            self._check_body(operation, last.data.encode())
+
+    def _check_body(self, operation: Operation, body: bytes) -> None:
+        if self._expectations is not None:
+            try:
+                failure = self._expectations.failure(parse_body(body))
+            except NotJson as error:
+                failure = ("NotJson", str(error))
+            if failure is not None:
+                operation.fail(*failure)
+
+
+def _asking_for_events(headers: dict[str, Any]) -> dict[str, Any]:
+    return headers if "accept" in map(str.lower, headers) else {"Accept": "text/event-stream", **headers}
+
+
+def _fail_for_status(operation: Operation, response: Response) -> None:
+    line = response.head.partition(b"\r\n")[0].decode("latin-1")
+    operation.fail(f"HTTP {response.status}", f"the answer {line!r:.100} is not in expectStatus")

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from paceline_sdk.http.urls import Origin, Url
+
+if TYPE_CHECKING:
+    from paceline_sdk.http.files import Upload
 
 HeaderValues = Mapping[str, str | int]
 Fields = dict[str, str]
@@ -23,7 +26,7 @@ class Message(NamedTuple):
     origin: Origin
     target: str
     fields: Fields
-    content: bytes | None
+    content: "bytes | Upload | None"
     foreign: bool = False
     """Whether a redirect has led away from the origin that the user named."""
 
@@ -66,7 +69,9 @@ def content_type(fields: Fields) -> str:
     return value_of(fields, "content-type")
 
 
-def make_message(method: str, url: Url, fields: Fields, content: bytes | None, media: str | None) -> Message:
+def make_message(
+    method: str, url: Url, fields: Fields, content: "bytes | Upload | None", media: str | None
+) -> Message:
     if url.authorization:
         fields = {"authorization": f"Authorization: {url.authorization}\r\n"} | fields
     if media:

@@ -149,6 +149,11 @@ def _check_switch(value: object) -> None:
         raise ValueError(f"must be true or false, not {kind_of(value)}")
 
 
+def _check_bytes(value: object) -> None:
+    if type(value) is not int or value < 0:
+        raise ValueError("must be a whole number of bytes")
+
+
 Rules = dict[str, Callable[[Any], object]]
 
 STEP_VALUES: Rules = {
@@ -165,7 +170,9 @@ STEP_VALUES: Rules = {
     "think": think_of,
 }
 CLIENT_OPTIONS: Rules = {
-    "ca": check_text,
+    **dict.fromkeys(("ca", "cert", "key", "serverName", "proxy"), check_text),
+    "maxBody": _check_bytes,
     **dict.fromkeys(("insecureSkipVerify", "cookies", "followRedirects"), _check_switch),
+    **dict.fromkeys(("decompress", "http2", "timings"), _check_switch),
 }
 """Only their types. The client checks the rest in the prepare task, since that needs files and `ssl`."""

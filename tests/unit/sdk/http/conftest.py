@@ -6,7 +6,7 @@ import gc
 import pytest
 import uvloop
 
-from paceline_sdk.http import reading
+from paceline_sdk.http import Client, reading
 from tests.unit.sdk.http.real_nginx import Nginx
 
 
@@ -37,3 +37,16 @@ def nginx(tmp_path_factory):
         yield server
     finally:
         server.stop()
+
+
+@pytest.fixture(params=["http", "https", "h2c", "h2"])
+def visit(request, run, nginx):
+    """Runs an async function of a client for nginx, over each protocol."""
+    urls = {"http": nginx.url, "https": nginx.tls_url, "h2c": nginx.h2c_url, "h2": nginx.h2_url}
+    settings = {"ca": nginx.ca, "http2": request.param.startswith("h2")}
+
+    async def with_client(scenario, options):
+        async with Client(urls[request.param], **settings, **options) as client:
+            return await scenario(client)
+
+    return lambda scenario, **options: run(with_client(scenario, options))

@@ -123,6 +123,6 @@ def test_one_address_has_one_connection_and_no_rotation(run, dns):
         async with site(ok()) as (servers, client):
             assert await shares(client, servers, 5) == [5]
             assert (len(servers[0].writers), dns.count) == (1, 1)
-            assert [type(each.idle) for each in client._pools.values()] == [deque]
+            assert [type(each.idle) for each in client._pools.by_origin.values()] == [deque]
 
     run(scenario())
