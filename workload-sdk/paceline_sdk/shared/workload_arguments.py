@@ -1,5 +1,7 @@
 """What can be checked of a workload's arguments from the manifest alone."""
 
+import re
+
 from paceline_sdk.shared.templates import (
     OPERATION_INDEX,
     ArgumentError,
@@ -12,6 +14,10 @@ from paceline_sdk.shared.templates import (
 )
 from paceline_sdk.shared.values import Json
 
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY")
+KEY_ADVICE = "Give key as $(env.NAME), or as the absolute path of a file, such as one from a mounted Secret"
+
+_KEY_OUTSIDE = re.compile(r"(?:/|\$\((?:env|caches)\.)[^\n]*\n?")
 _VARY_IN_REQUEST = ("url", "headers", "body")
 
 
@@ -30,11 +36,22 @@ def check_written_arguments(module: str, written: Json) -> None:
         for reference in references_in(text):
             if reference.varies and (problem := _why_unknown(reference, workload, place)):
                 raise ArgumentError(f"{reference} {problem}", *place)
+    if workload is not None:
+        _refuse_private_keys(written)
     if workload == "Journey":
         from paceline_sdk.shared import journeys
 
         journeys.check_written_references(written)
         journeys.check_journey(arguments)
+
+
+def _refuse_private_keys(written: Json) -> None:
+    """A spec is stored in the cluster and in each run's plan, and so is every file that is packed with it."""
+    key, cert = written.get("key"), written.get("cert")
+    if isinstance(key, str) and (PRIVATE_KEY.search(key) or not _KEY_OUTSIDE.fullmatch(key)):
+        raise ArgumentError(f"a private key is never stored or packed with a spec. {KEY_ADVICE}", "key")
+    if isinstance(cert, str) and PRIVATE_KEY.search(cert):
+        raise ArgumentError(f"holds a private key, which is never stored in a spec. {KEY_ADVICE}", "cert")
 
 
 def _why_unknown(reference: Reference, workload: str | None, place: Place) -> str | None:

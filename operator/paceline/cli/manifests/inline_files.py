@@ -19,12 +19,11 @@ from paceline.api.spec.rates import files_named, modules_named
 from paceline.api.validation import Problem
 from paceline.cli.manifests import python_modules
 from paceline.cli.manifests.bundler import Included
+from paceline.cli.manifests.file_arguments import file_arguments, public_content
 from paceline.cli.manifests.journey_data import data_problems
 from paceline.cli.manifests.source_text import source_text
 from paceline_sdk.shared.encoded_files import ENCODED, contents
 
-# The arguments of built-in workloads that name a file, by the workloads' package.
-_FILE_ARGUMENTS = {"paceline_sdk.http": ("ca", "data")}
 # These are scripts even without `#!`, and a shell cannot read a script that has CRLF.
 _SCRIPTS = (".py", ".sh", ".bash")
 _USE_INCLUDE = "add it to include"
@@ -60,17 +59,20 @@ class InlineFiles:
 
     def _add_data(self, place: FieldPath, load: Load, round_index: int) -> Iterator[Problem]:
         # A trace that is not here may be in the image or in filesFrom, so it is no problem yet.
-        data: list[object] = [*files_named(load.rate_control, round_index, len(load.workers))]
-        for package, names in _FILE_ARGUMENTS.items():
-            if load.workload.module.startswith(package):
-                data += map(load.workload.arguments.get, names)
+        data: list[tuple[FieldPath, str]] = [
+            ((), path.removeprefix("./"))
+            for path in files_named(load.rate_control, round_index, len(load.workers))
+        ]
         problems = []
-        for path in (each.removeprefix("./") for each in data if isinstance(each, str)):
+        for argument, path in (*data, *file_arguments(load.workload)):
             try:
                 if not self.has(path) and self._is_neighbour(path):
-                    self.add_bytes(path)
+                    content = self._read(path)
+                    self.add_bytes(path, public_content(argument[0], path, content) if argument else content)
             except _CannotInline as error:
                 problems.append(Problem(place, str(error)))
+            except ValueError as error:
+                problems.append(Problem((*place, "workload", "arguments", *argument), str(error)))
         yield from problems or data_problems(load.workload, (*place, "workload"), self.content_of)
 
     def add_generator(self, generator: Generator) -> Iterator[Problem]:
@@ -92,9 +94,9 @@ class InlineFiles:
     def has_folder(self, path: str) -> bool:
         return any(name.startswith(f"{path}/") for name in (*self.files, *self.included))
 
-    def add_bytes(self, path: str) -> None:
+    def add_bytes(self, path: str, content: bytes | None = None) -> None:
         """Add a file byte for byte: as text if it is UTF-8, and otherwise as base64, which workers decode."""
-        content = self._read(path)
+        content = self._read(path) if content is None else content
         with contextlib.suppress(UnicodeDecodeError):
             if b"\0" not in content:  # JSON would take six bytes for each NUL
                 self.files[path] = content.decode()
