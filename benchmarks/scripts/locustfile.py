@@ -2,9 +2,11 @@
 # mypy: ignore-errors
 
 import json
+import os
+import time
 from pathlib import Path
 
-from locust import FastHttpUser, User, events, task
+from locust import FastHttpUser, User, constant, events, task
 
 
 class Get(FastHttpUser):
@@ -37,6 +39,17 @@ class Noop(User):
     def nothing(self):
         # Locust counts only what is reported. It is spared reading a clock.
         events.request.fire(request_type="noop", name="noop", response_time=0, response_length=0)
+
+
+class Think(User):
+    wait_time = constant(1)
+    visits = 0
+
+    @task
+    def think(self):
+        self.visits += 1
+        time.sleep(int(os.environ["THINK"]))
+        events.request.fire(request_type="think", name="think", response_time=0, response_length=0)
 
 
 @events.quitting.add_listener

@@ -17,6 +17,13 @@ class Pause(Workload):
         await asyncio.sleep(0.5)
 
 
+class Think(Workload):
+    async def submit(self, operation: Operation) -> None:
+        assert operation.user
+        operation.user.state["visits"] = operation.user.state.get("visits", 0) + 1
+        await operation.think(self.arguments["seconds"])
+
+
 class Load(Workload):
     async def submit(self, operation: Operation) -> None:
         self.context.publish("rows", operation.index + 1)

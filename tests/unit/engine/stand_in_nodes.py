@@ -195,13 +195,15 @@ class StandInNodes:
     async def _measure(self, caller, assignment):
         """A round takes `seconds` from its arguments, or 1. Each operation takes `milliseconds`, or 1.
 
-        Besides its share, each worker has as many operations as `failing` says that fail.
+        Besides its share, each worker has as many operations as `failing` says that fail. It reports
+        `soFar` as its figures for abortOn.
         """
         arguments = assignment["round"]["arguments"]
-        share = range(caller.index, assignment["round"]["txNumber"], assignment["total"])
+        share = range(assignment["index"], assignment["round"]["txNumber"], assignment["total"])
+        progress = {"soFar": arguments["soFar"]} if "soFar" in arguments else None
         try:
             async with asyncio.timeout(arguments.get("seconds", 1)):
-                await self._report(caller, ("stop", "stored"), state="running")
+                await self._report(caller, ("stop", "stored"), state="running", progress=progress)
             share = share[: len(share) // 2]
         except TimeoutError:
             pass

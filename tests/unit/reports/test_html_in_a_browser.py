@@ -10,6 +10,7 @@ from paceline.reports.html.suite import suite_page
 from paceline.results.compare.comparison import compare
 from paceline.results.formatting import format_seconds
 from tests.unit.reports.sample_results import HOSTILE, cache, command, crashed, hostile, load, result, watched
+from tests.unit.reports.sample_scenarios import shop
 from tests.unit.reports.sample_suites import hostile_suite, nightly, search, suite_result, sweep
 
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 340, "height": 700}
@@ -48,6 +49,8 @@ def side_by_side(*results, limits=()):
 
 PAGES = {
     "full": lambda: result_page(full()),
+    "scenarios": lambda: result_page(shop()),
+    "compared scenarios": lambda: side_by_side(shop(), shop(scan=2)),
     "crashed": lambda: result_page(crashed()),
     "no rounds": lambda: result_page(result(phase="Cancelled", reason="Cancelled", plan=None, seed=None)),
     "nothing succeeded": lambda: result_page(result(load(rate=0, failed=5))),
