@@ -22,6 +22,7 @@ from benchmarks import (
     product,
     round_gap,
     short_rounds,
+    thinking_users,
 )
 from benchmarks.table import Row, table
 
@@ -34,6 +35,7 @@ PARTS: dict[str, Part] = {
     "pacing": pacing.measure,
     "short-rounds": short_rounds.measure,
     "memory": memory.against_locust,
+    "users": thinking_users.measure,
     "bundle-memory": blob_memory.measure,
     "cache-local": cache.locally,
     "cache": cache.on_the_cluster,

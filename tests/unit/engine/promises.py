@@ -62,7 +62,8 @@ class Promises:
         if "round" not in assignment:
             return
         name = job["metadata"]["ownerReferences"][0]["name"]
-        share = (name, *run_of(job), assignment["round"]["label"], assignment["index"])
+        scenario = assignment["round"].get("scenario", {}).get("name")
+        share = (name, *run_of(job), assignment["round"]["label"], scenario, assignment["index"])
         self._hold(share not in self.measurements, f"{share} was measured twice")
         self.measurements.append(share)
         for volume in pod["spec"]["volumes"]:
