@@ -9,7 +9,7 @@ from typing import Any
 
 from .markdown import prose, table
 
-_MODULES = ("paceline_sdk", "paceline_sdk.http", "paceline_sdk.testing")
+_MODULES = ("paceline_sdk", "paceline_sdk.http", "paceline_sdk.metrics", "paceline_sdk.testing")
 # Users get every other class's instances from Paceline.
 _BUILT_BY_USERS = ("Client",)
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

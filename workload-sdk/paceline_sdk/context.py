@@ -4,11 +4,14 @@ import json
 from _thread import allocate_lock
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from paceline_sdk.caches import Cache
 from paceline_sdk.shared.limits import OUTPUTS_BYTES
 from paceline_sdk.shared.values import exact_json, read_only
+
+if TYPE_CHECKING:
+    from paceline_sdk.metrics import Metrics
 
 T = TypeVar("T")
 # The coordinator refuses a report with a larger number.
@@ -101,6 +104,7 @@ class WorkloadContext(_Context):
         parameters: Mapping[str, Any],
         published: Published,
         stop: Callable[[], None],
+        metrics: "Metrics",
     ) -> None:
         super().__init__(assignment, published)
         self.round_index: int = assignment["round"]["index"]
@@ -120,6 +124,8 @@ class WorkloadContext(_Context):
         """What earlier rounds published. `outputs[label][index]` is the mapping of one worker of one
         round."""
         self._artifacts = assignment.get("artifactsPath")
+        self.metrics: Metrics = metrics
+        """The workload's own counters, gauges and distributions."""
         self._stop = stop
 
     @property

@@ -20,7 +20,7 @@ CYCLE.append(CYCLE)
 
 def context(parameters=None, published=None, **fields):
     assignment = {"index": 0, "total": 1, "round": {"index": 0}, **fields}
-    return WorkloadContext(assignment, parameters or {}, published or Published(), lambda: None)
+    return WorkloadContext(assignment, parameters or {}, published or Published(), lambda: None, None)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from paceline_sdk.context import Published
 from paceline_sdk.load.async_executor import drive
 from paceline_sdk.load.pacer import Pacer
 from paceline_sdk.load.worker_share import share_of
+from paceline_sdk.metrics.registry import Metrics, Registry
 from paceline_sdk.operation import Source
 from paceline_sdk.shared import limits
 from paceline_sdk.tasks.control import Control
@@ -108,12 +109,14 @@ def measure_virtual(submit, workers=1, *, cleanup=None, hears_at=None, seed="see
         share = share_of(round_, index, workers, threads=False, seed=seed, caches=caches)
         pacer = Pacer(share, Source(seed, loop.clock))
         assignment = {"index": index, "total": workers, "round": {"index": 0}}
-        context = WorkloadContext(assignment, {}, Published(), pacer.halt)
+        metrics = Registry(pacer.period)
+        context = WorkloadContext(assignment, {}, Published(), pacer.halt, Metrics(metrics))
         control = Control()
         control.open(START)
         await drive(lambda: loading.create(workload, {}, context), "virtual", pacer, control)
         traces = [recording.as_json(limits.TRACE_BYTES // workers) for recording in share.recordings]
-        return {**pacer.measurement(), "startAt": 1_800_000_000, "traces": traces}
+        measured = pacer.measurement() | metrics.measurement(share.timeline_bytes)
+        return {**measured, "startAt": 1_800_000_000, "traces": traces}
 
     async def everyone():
         return await asyncio.gather(*map(worker, range(workers)))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+from paceline_sdk.load.measured_period import MeasuredPeriod
 from paceline_sdk.load.recent import Recent
 from paceline_sdk.load.recorder import BATCH, Recorder, Series
 from paceline_sdk.load.round_schedule import JITTER, NEVER
@@ -24,6 +25,7 @@ class OutcomeRecorder:
     def __init__(
         self,
         share: WorkerShare,
+        period: MeasuredPeriod,
         warmed_up: Callable[[int], None],
         release: Callable[[Operation, int, bool], None] | None,
     ) -> None:
@@ -35,6 +37,7 @@ class OutcomeRecorder:
         self.on_error: Callable[[BaseException], None] = self._show_once
         self._recorder = Recorder(share.delay + (share.duration or 0))
         self._warmed_up, self._release = warmed_up, release
+        self._warm_operations = period.warm_operations
         self._has_service_time = release is not None and share.users is None
         self._timeout, self._warm_count = share.timeout, share.warm_count
         self._series, self._recent = self._recorder.series, Recent(self._recorder)
@@ -74,6 +77,8 @@ class OutcomeRecorder:
                 series.flush()
             return
         self._plain_until = -NEVER
+        if self._warm_operations:
+            self._warm_operations.discard(operation)
         try:
             series = self._series[operation.name]
         except (KeyError, TypeError):

@@ -1,6 +1,7 @@
 """Pacing a round on one worker: which operation is next, when it is due, and when the round is over."""
 
 from paceline_sdk.load import resends
+from paceline_sdk.load.measured_period import MeasuredPeriod
 from paceline_sdk.load.outcomes import OutcomeRecorder
 from paceline_sdk.load.recorder import timings_json
 from paceline_sdk.load.round_schedule import JITTER, NEVER, RoundSchedule
@@ -25,7 +26,7 @@ class Pacer:
     """
 
     def __init__(self, share: WorkerShare, source: Source, meter: UsageMeter | None = None) -> None:
-        # Keep this class to 30 attributes. Beyond that, CPython's fast attribute access would need
+        # Keep this class to 29 attributes. Beyond that, CPython's fast attribute access would need
         # `__slots__`.
         self.share = share
         self.clock = source.clock
@@ -43,8 +44,6 @@ class Pacer:
         self.tick = min(max(share.timeout // 4, 5_000_000), 50_000_000)
         """How often the executor checks for timeouts. One sweep over all operations is far cheaper than a
         timer for each."""
-        self.hang_limit = max(_LEAST_TIMEOUT, share.timeout)
-        """How long the executor waits for a workload in places where `operationTimeout` does not apply."""
         self.source, self._meter = source, meter
         self._round_schedule: _Schedule | None = None
         if self.paced and share.slots:
@@ -61,8 +60,9 @@ class Pacer:
         self._resent = 0
         """The process's count of resent requests when measuring began. After `end`, how many were resent
         since then."""
+        self.period = MeasuredPeriod(source.clock)
         self.outcomes = OutcomeRecorder(
-            share, self._warmed_up, self._release if self._round_schedule else None
+            share, self.period, self._warmed_up, self._release if self._round_schedule else None
         )
 
     def begin(self, start: int) -> None:
@@ -77,6 +77,7 @@ class Pacer:
         if share.slots and (share.duration is not None or share.warm_time):
             self._warm_until = self._origin + share.warm_time
         self.outcomes.begin(start, self._warm_until)
+        self.period.begin(share, start, self._origin)
         if round_schedule := self._round_schedule:
             try:
                 round_schedule.begin(self._origin)
@@ -88,10 +89,16 @@ class Pacer:
         """Note that the last operation is over. What follows, such as cleanup, is not measured."""
         if self._ended is None:
             self._ended = max(self.clock(), self._zero)
+            self.period.close(self._ended)
             self._resent = resends.total() - self._resent
             if self._meter:
                 seconds = max(self._ended - self._metered_from, 0) / 1e9
                 self._usage = {"seconds": seconds, **self._meter.used()}
+
+    @property
+    def hang_limit(self) -> int:
+        """How long the executor waits for a workload in places where `operationTimeout` does not apply."""
+        return max(_LEAST_TIMEOUT, self.share.timeout)
 
     @property
     def started(self) -> bool:
@@ -167,6 +174,8 @@ class Pacer:
         operation._started = now
         operation._source = self.source
         operation._failure = operation._steps = operation._random = operation._thought = None
+        if self.period.overlapping:
+            self.period.note_start(operation)
         return operation
 
     def has_expired(self, operation: Operation, now: int) -> bool:

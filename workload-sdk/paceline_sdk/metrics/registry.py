@@ -76,7 +76,7 @@ class Registry:
             for name, each in instruments.items()
         ]
         period = self._shared.period
-        seconds = max(min(period.clock(), period.end) - period.from_, 0) / 1e9
+        seconds = max(min(period.clock(), period.end) - period.start, 0) / 1e9
         return {"ownMetrics": {"seconds": seconds, "overflowed": self._refused, "metrics": metrics}}
 
 

@@ -66,8 +66,10 @@ class Samples:
         if not period.is_running or now < period.zero:
             return
         with self._shared.lock:
-            self.flush()
-            self._second = second = (now - period.zero) // _SECOND
+            second = (now - period.zero) // _SECOND
+            if second != self._second or len(self.pending) >= BATCH:
+                self.flush()
+                self._second = second
             if not period.counts(now):
                 self._timeline.at(second).add(1, value, value, value)
                 return

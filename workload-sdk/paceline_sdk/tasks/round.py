@@ -10,6 +10,7 @@ from paceline_sdk.context import Published, WorkloadContext
 from paceline_sdk.load.pacer import Pacer
 from paceline_sdk.load.usage import UsageMeter
 from paceline_sdk.load.worker_share import round_workers, share_of
+from paceline_sdk.metrics.registry import Metrics, Registry
 from paceline_sdk.operation import Source
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.values import Json
@@ -43,18 +44,24 @@ def run_round(
     )
     pacer = Pacer(share, Source(stream, time.monotonic_ns), UsageMeter())
     pacer.outcomes.on_error = on_error or pacer.outcomes.on_error
-    published = Published()
-    context = WorkloadContext(assignment, parameters, published, pacer.halt)
+    published, metrics = Published(), Registry(pacer.period)
+    context = WorkloadContext(assignment, parameters, published, pacer.halt, Metrics(metrics))
     reading = threading.Lock()
 
+    # Only the percentiles that `abortOn` judges need a histogram in every progress report.
+    watched = watch["names"] if (watch := round_.get("watch")) and watch["latency"] else ()
+
     def status() -> Json:
-        return {"state": "running", "progress": pacer.progress()} if pacer.started else {}
+        if not pacer.started:
+            return {}
+        return {"state": "running", "progress": pacer.progress() | metrics.snapshot(watched)}
 
     def measurement() -> Json | None:
         pacer.halt()
         with reading:
             if (measured := pacer.measurement()) is None:
                 return None
+            measured |= metrics.measurement(share.timeline_bytes)
             room = limits.TRACE_BYTES // round_workers(round_, workers) // max(len(share.recordings), 1)
             traces = [recording.as_json(room) for recording in share.recordings]
         return {**measured, "startAt": control.start_at, "outputs": published.as_json(), "traces": traces}

@@ -12,12 +12,21 @@ from paceline_sdk.shared.values import Json
 from paceline_sdk.tasks.generate import run_generate
 from paceline_sdk.tasks.prepare import run_prepare
 from paceline_sdk.tasks.round import run_round
+from paceline_sdk.testing.own_metrics import MetricFigures
 from paceline_sdk.testing.references import bind_arguments
 from paceline_sdk.testing.results import Figures, GeneratorResult, WorkloadResult, workload_result
 from paceline_sdk.testing.worker_threads import WorkerThreads
 from paceline_sdk.workload import Generator, Workload
 
-__all__ = ["Figures", "GeneratorResult", "TaskError", "WorkloadResult", "run_generator", "run_workload"]
+__all__ = [
+    "Figures",
+    "GeneratorResult",
+    "MetricFigures",
+    "TaskError",
+    "WorkloadResult",
+    "run_generator",
+    "run_workload",
+]
 
 Folder = str | os.PathLike[str]
 Address = tuple[str, int] | System | Json

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from paceline_sdk.shared.histogram import HIGHEST, Histogram
 from paceline_sdk.shared.values import Json
+from paceline_sdk.testing.own_metrics import MetricFigures, metric_figures
 
 
 @dataclass
@@ -48,6 +49,8 @@ class WorkloadResult(Figures):
 
     operations: dict[str, Figures] = field(default_factory=dict)
     """The same figures for each operation name."""
+    metrics: dict[str, MetricFigures] = field(default_factory=dict)
+    """The workload's own counters, gauges and distributions, by name."""
     worker_parameters: Json = field(default_factory=dict)
     """The worker parameters, as `prepare_worker_parameters` left them."""
     outputs: list[Json] = field(default_factory=list)
@@ -66,6 +69,7 @@ class GeneratorResult:
 
 def workload_result(measurements: list[Json], parameters: Json) -> WorkloadResult:
     result = WorkloadResult(worker_parameters=parameters, outputs=[item["outputs"] for item in measurements])
+    result.metrics = metric_figures(measurements)
     for measurement in measurements:
         for operation in measurement["operations"]:
             result._add(operation)

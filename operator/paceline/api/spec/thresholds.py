@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from paceline.api import prechecks
-from paceline.api.figure_names import STATISTICS, FigureName, parse_figure_name
+from paceline.api.figure_names import FigureName, parse_figure_name
 from paceline.api.units import parse_duration
 
 Unit = Literal["", "s", "%"]
@@ -61,9 +61,9 @@ def parse_threshold(text: str, scenarios: Collection[str] = ()) -> Threshold:
             f"as in {_EXAMPLES}"
         )
     threshold = Threshold(text, figure, parts[2], *_parse_value(text, parts[3].strip()))
-    # Only the Benchmark knows whether `a.max` is an operation's latency or a monitor's figure, so the
-    # value of such a threshold is checked there.
-    if not (figure.name and figure.metric in STATISTICS):
+    # `a.max` may be an operation's latency, a monitor's figure or that of a workload's own metric, so the
+    # value of such a threshold is checked once that is known.
+    if not (figure.name and figure.on_latency) or percentile_problem(figure):
         check_value(threshold)
     return threshold
 
