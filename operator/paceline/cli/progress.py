@@ -71,7 +71,7 @@ class ProgressDisplay:
             verdict.threshold for verdict in round_.thresholds if not (verdict.passed or round_.partial)
         ]
         figures = [format_seconds(round_.duration)]
-        if not round_.command:
+        if round_.has_operations:
             figures += speed_figures(round_.throughput, **live_latency(judged_latency(round_)))
             figures.append(f"{round_.failed:,} of {round_.succeeded + round_.failed:,} failed")
         figures += [f"missed {threshold}" for threshold in missed]

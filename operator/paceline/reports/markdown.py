@@ -49,7 +49,7 @@ def suite_markdown(result: SuiteResult) -> str:
 
 def result_markdown(result: RunResult) -> str:
     blocks = _opening(result)
-    rows = [row for round_ in result.rounds if not round_.command for row in summary.rows_of(round_)]
+    rows = [row for round_ in result.rounds if round_.has_operations for row in summary.rows_of(round_)]
     if rows:
         blocks.append(
             table(summary.HEADINGS, [["&emsp;" * row.depth + escaped(row.name), *row.cells] for row in rows])

@@ -119,7 +119,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         "thresholdsMissed": sum(not verdict.passed for verdict in round_.thresholds),
         "warnings": " ".join(reasons),
     }
-    if not round_.command:
+    if round_.has_operations:
         whole |= {"sendRate": round_.send_rate, "unsent": round_.unsent, "resent": round_.resent}
         whole |= _figures(round_)
     whole |= {f"metric.{name}": round_.metrics.get(name) for name in (*round_.metric_info, *round_.metrics)}

@@ -7,6 +7,7 @@ from typing import Literal
 
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
+from paceline.api.results.latency_logs import LogsRead
 from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.records import CacheResult, Origin, Result, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
@@ -89,7 +90,9 @@ def _latency(figures: RoundResult | OperationFigures | StepFigures) -> list[str]
 
 def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]:
     """Yield a line for each fact that does not fit into a round's row, such as a verdict or a warning."""
-    if round_.command:
+    if round_.logs:
+        yield "plain", f"latency logs: {logs_summary(round_.logs)}"
+    elif round_.command:
         yield "plain", f"the command ran for {format_seconds(round_.duration)}"
     for name, value in round_.metrics.items():
         yield "plain", f"{name} = {resolve(round_, name).format(value)}"
@@ -125,6 +128,12 @@ def _failure_notes(round_: RoundResult, errors: int) -> Iterator[tuple[Tone, str
         yield "warn", f"{round_.unsent:,} were due but never sent, and count in latency with their wait"
     if round_.resent:
         yield "plain", f"{round_.resent:,} {'request was' if round_.resent == 1 else 'requests were'} resent"
+
+
+def logs_summary(logs: LogsRead) -> str:
+    files, lines = logs.files, logs.skipped_lines
+    skipped = f", and skipped {lines:,} line{'s' * (lines != 1)} that the regex does not match"
+    return f"read {files:,} file{'s' * (files != 1)}{skipped if lines else ''}"
 
 
 def monitor_summary(monitor: MonitorFigures) -> str:

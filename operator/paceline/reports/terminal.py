@@ -23,7 +23,7 @@ def print_result(result: RunResult, stream: TextIO) -> None:
         console.print(_note(f"cache {cache.name}: {cache_outcome(cache)}, key {cache.key:.12}"))
         if cache.warning:
             console.print(_note(f"warning: {cache.warning}", "warn"))
-    rows = [row for round_ in result.rounds if not round_.command for row in rows_of(round_)]
+    rows = [row for round_ in result.rounds if round_.has_operations for row in rows_of(round_)]
     if rows:
         console.print()
         cells = [["  " * row.depth + one_line(row.name), *row.cells] for row in rows]

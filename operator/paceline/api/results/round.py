@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from paceline.api.base import Json, Stored
 from paceline.api.results.latency import JudgedLatency, Latency, timeouts_among
+from paceline.api.results.latency_logs import LogsRead
 from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.own_metrics import OwnMetric, OwnMetricSummary
 from paceline.api.results.usage import SystemFigures, WorkerFigures
@@ -45,7 +46,9 @@ class RoundSummary(Stored):
     workers: int
     """How many workers the round had."""
     command: bool = False
-    """Whether the round ran a command, and so has `metrics` in place of operations."""
+    """Whether the round ran a command. It then has `metrics`, and has operations only with `logs`."""
+    logs: LogsRead | None = None
+    """For a command with `latencies`, what its workers read."""
     succeeded: int = 0
     """How many operations succeeded."""
     failed: int = 0
@@ -79,6 +82,11 @@ class RoundSummary(Stored):
     abridged: bool | None = None
     """True in a status if messages, verdicts or metrics were left out to save space. The result has them
     all."""
+
+    @property
+    def has_operations(self) -> bool:
+        """Whether the round has the built-in metrics: it ran a workload, or read a command's logs."""
+        return not self.command or self.logs is not None
 
 
 class ScenarioSummary(RoundSummary):

@@ -14,9 +14,9 @@ from paceline.results.aggregate.live import live_latency, recent_latency, recent
 def measuring(heading: str, round_: Round, loads: Sequence[Load], task: Task) -> Progress:
     elapsed = max(0.0, task.builder.observed.now - (task.task_status.started_at or 0))
     if round_.command:
-        return Progress(
-            summary=f"{heading}: running for {elapsed:.0f}s", activity="Measuring", round=round_.label
-        )
+        reading = round_.latencies and task.task_status.ended_at
+        doing = "reading the latency logs" if reading else f"running for {elapsed:.0f}s"
+        return Progress(summary=f"{heading}: {doing}", activity="Measuring", round=round_.label)
     figures = _figures(task.reports.values())
     scenarios = [_scenario(load, task, elapsed) for load in loads if load.scenario]
     if round_.length:

@@ -27,6 +27,7 @@ from paceline.engine.tasks.spec_location import location_of_round
 from paceline.engine.tasks.specs import TaskSpec
 from paceline.engine.tasks.task import Task
 from paceline.results.aggregate.commands import command_result
+from paceline.results.aggregate.logged import with_logged_operations
 from paceline.results.aggregate.measured_report import measurements_in
 from paceline.results.aggregate.monitors import without_monitors
 from paceline.results.aggregate.scenarios import merge_loads
@@ -143,29 +144,33 @@ def _task_spec(run: Run, index: int, environment: RoundEnvironment, values: Json
 
 def _measure(run: Run, round_: Round, task: Task) -> RoundResult | None:
     """The figures of a task that is done, or None while a command's output cannot be read."""
-    workers = task.spec.workers
-    if round_.command:
-        seen = task.task_status.stopped_at = task.task_status.stopped_at or run.observed.now
-        ended = task.task_status.ended_at or seen
-        read = ReadValues(task.spec.name, workers, tuple(metric.regex for metric in round_.metrics))
-        outputs = run.observed.read(read) if round_.metrics else {}
-        if not round_.metrics or len(outputs) == workers:
-            start = task.task_status.started_at or 0
-            longest = max(worker.longest_run or math.inf for worker in task.state.workers)
-            result = command_result(round_, workers, outputs, min(longest, ended - start))
-            # A gate may have opened late, so only this whole span is sure to contain the commands.
-            result.started_at, result.measured_from, result.ended_at = start, start, ended
-            return result
-        if run.builder.overdue(seen + _OUTPUT_TIMEOUT):
-            raise Failure(Reason.WORKER_LOST, f"{task.spec.role} has ended, but its output cannot be read")
-        run.builder.requeue_after(RETRY)
-        return None
+    measurements = measurements_in(task.reports)
     try:
-        return merge_loads(
-            round_.label, run.spec.loads_of(round_), measurements_in(task.reports), round_.all_thresholds
-        )
+        if not round_.command:
+            return merge_loads(round_.label, run.spec.loads_of(round_), measurements, round_.all_thresholds)
+        result = _measure_command(run, round_, task)
+        return with_logged_operations(result, round_, measurements) if result and round_.latencies else result
     except MalformedMeasurement as error:
         raise Failure(Reason.MALFORMED_RESULT, f"{task.spec.role}: {error}") from None
+
+
+def _measure_command(run: Run, round_: Round, task: Task) -> RoundResult | None:
+    workers = task.spec.workers
+    seen = task.task_status.stopped_at = task.task_status.stopped_at or run.observed.now
+    ended = task.task_status.ended_at or seen
+    read = ReadValues(task.spec.name, workers, tuple(metric.regex for metric in round_.metrics))
+    outputs = run.observed.read(read) if round_.metrics else {}
+    if not round_.metrics or len(outputs) == workers:
+        start = task.task_status.started_at or 0
+        longest = max(worker.longest_run or math.inf for worker in task.state.workers)
+        result = command_result(round_, workers, outputs, min(longest, ended - start))
+        # A gate may have opened late, so only this whole span is sure to contain the commands.
+        result.started_at, result.measured_from, result.ended_at = start, start, ended
+        return result
+    if run.builder.overdue(seen + _OUTPUT_TIMEOUT):
+        raise Failure(Reason.WORKER_LOST, f"{task.spec.role} has ended, but its output cannot be read")
+    run.builder.requeue_after(RETRY)
+    return None
 
 
 def _count(number: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from paceline.api import limits
 from paceline.api.base import Json
 from paceline.api.fields import suggestion
 from paceline.api.figure_names import FigureName, parse_figure_name
+from paceline.api.results.latency_logs import LogsRead
 from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.round import MetricInfo, RoundResult, ScenarioResult
 from paceline.api.spec.benchmark import BenchmarkSpec
@@ -155,7 +156,7 @@ def _measure(suite: SuiteSpec, spec: BenchmarkSpec) -> Measure | None:
     metric = (suite.rank_by or RankBy()).metric
     if metric is None:
         offered = (each.name for each in round_.metrics if each.better)
-        metric = next(offered, None) if round_.command else "throughput"
+        metric = "throughput" if round_.has_operations else next(offered, None)
     if metric is None:
         return None
     return Measure(
@@ -178,6 +179,7 @@ def _unmeasured(suite: SuiteSpec, spec: BenchmarkSpec) -> RoundResult:
         label=round_.label,
         workers=spec.workers_of(round_),
         command=bool(round_.command),
+        logs=LogsRead() if round_.latencies else None,
         metric_info={each.name: MetricInfo(unit=each.unit, better=each.better) for each in round_.metrics},
         scenarios=[ScenarioResult(name=name, label=name, workers=0) for name in round_.scenario_names],
         monitors=[MonitorFigures.model_validate(query.dump()) for query in queries],

@@ -110,7 +110,8 @@ def _ended(summary: Json) -> Iterator[Reading]:
 
 def _ended_load(prefix: str, labels: dict[str, str], summary: Json) -> Iterator[Reading]:
     yield f"{prefix}_workers", labels, summary["workers"]
-    if not summary.get("command"):
+    # This is `RoundSummary.has_operations`, on the status as JSON.
+    if not summary.get("command") or summary.get("logs"):
         yield f"{prefix}_throughput", labels, summary.get("throughput", 0)
         for outcome in _OUTCOMES:
             yield f"{prefix}_operations", labels | {"outcome": outcome}, summary.get(outcome, 0)

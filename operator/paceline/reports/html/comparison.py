@@ -53,7 +53,8 @@ def _charts(compared: ComparedRound, labels: list[str], rounds: list[RoundResult
     yield from compared_charts([(labels[at], each, _tone(at)) for at, each in enumerate(rounds) if each])
     for metric in compared.metrics:
         owner = next(each for each in rounds if each and resolve(each, metric.metric).exists)
-        wanted = owner.command or (not timed and metric.metric == "throughput")
+        of_command = metric.metric in owner.metric_info or not owner.has_operations
+        wanted = of_command or (not timed and metric.metric == "throughput")
         if wanted and any(value is not None for value in metric.values):
             bars = [Bar(labels[index], value, tone=_tone(index)) for index, value in enumerate(metric.values)]
             note = f"{metric.better} is better" if metric.better else ""

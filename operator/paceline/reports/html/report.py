@@ -67,7 +67,7 @@ def _round(round_: RoundResult, plan: Json) -> Json:
         "settings": list(settings_of(round_, plan)),
         "scenarios": [_round(each, scenario_plan(plan, each.name)) for each in round_.scenarios],
         "rows": list(summary.rows_of(round_)),
-        "tiles": list(_command_tiles(round_) if round_.command else _load_tiles(round_)),
+        "tiles": [*(_load_tiles(round_) if round_.has_operations else ()), *_command_tiles(round_)],
         "charts": list(round_charts.time_charts(round_)),
         "percentiles": round_charts.round_percentiles(round_),
         "brief": len(round_charts.spans(round_)) == 1,
@@ -138,7 +138,8 @@ def _command_tiles(round_: RoundResult) -> Iterator[Tile]:
             )
         else:
             yield Tile(name, MISSING, "not found in the output", "bad")
-    yield Tile("Ran for", format_span(round_.duration))
+    if not round_.has_operations:
+        yield Tile("Ran for", format_span(round_.duration))
 
 
 def _timings(round_: RoundResult) -> Iterator[summary.Row]:

@@ -7,6 +7,7 @@ from paceline.api.base import Json
 from paceline.api.results.round import RoundResult
 from paceline.reports.html import round_charts
 from paceline.reports.quantities import format_span
+from paceline.reports.summary import logs_summary
 from paceline.reports.text import one_line, shortened
 
 _FORMS = {int: ",", float: ",.12g"}
@@ -33,7 +34,9 @@ def settings_of(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
     yield from _users(plan)
     if delay := round_charts.start_after(round_):
         yield "starts after", format_span(delay)
-    if not round_.command:
+    if round_.logs:
+        yield "latency logs", logs_summary(round_.logs)
+    if round_.has_operations:
         yield "measured", format_span(round_.duration)
     if plan.get("trim") and (seconds := round_charts.warm_up(round_) - delay) > 0:
         yield "warm-up", format_span(seconds)

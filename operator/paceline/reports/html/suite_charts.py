@@ -127,8 +127,8 @@ def _figures(result: SuiteResult, by_variant: dict[str, list[StepResult]]) -> It
 
     def of_round(metric: str, unit: str, steps: Sequence[StepResult]) -> list[float]:
         own = (each for step in steps for each in step.rounds if each.label == label and not each.partial)
-        # A command's metric may have a built-in one's name, but it has a unit of its own.
-        figures = (resolve(each, metric) for each in own if not each.command)
+        # Without latency logs a command's metric may have a built-in one's name, but its own unit.
+        figures = (resolve(each, metric) for each in own if each.has_operations)
         return [it.value for it in figures if it.value is not None and it.unit == unit and not it.incomplete]
 
     units = {metric: builtin_unit(metric) for metric in ("throughput", "p99")}

@@ -171,7 +171,7 @@ def _metrics_of(named: Sequence[OperationFigures]) -> list[str]:
 _SOURCES = (
     _Source(_command_metric, lambda round_: [*round_.metric_info, *round_.metrics]),
     _Source(_monitor, lambda round_: [monitor.name for monitor in round_.monitors]),
-    _Source(_whole_round, lambda round_: () if round_.command else METRICS),
+    _Source(_whole_round, lambda round_: METRICS if round_.has_operations else ()),
     _Source(_operation, lambda round_: _metrics_of(round_.operations)),
     _Source(_step, lambda round_: _metrics_of(round_.steps)),
     _Source(_own_metric, lambda round_: own_figure_names(round_.own_metrics)),
@@ -179,7 +179,7 @@ _SOURCES = (
 
 
 def _has_builtin(round_: RoundResult, name: FigureName) -> bool:
-    return not round_.command and name.builtin and (name.percentile or 0) <= 100
+    return round_.has_operations and name.builtin and (name.percentile or 0) <= 100
 
 
 def _builtin(round_: RoundResult, name: FigureName, operations: Operations | None) -> Figure | None:
