@@ -1549,8 +1549,21 @@ spec:
                       description: How many workers the round had.
                       type: integer
                     command:
-                      description: Whether the round ran a command, and so has `metrics` in place of operations.
+                      description: Whether the round ran a command. It then has `metrics`, and has operations only
+                        with `logs`.
                       type: boolean
+                    logs:
+                      description: For a command with `latencies`, what its workers read.
+                      type: object
+                      properties:
+                        files:
+                          description: How many files were read.
+                          minimum: 0
+                          type: integer
+                        skippedLines:
+                          description: How many of their lines the regex did not match. Empty lines are not counted.
+                          minimum: 0
+                          type: integer
                     succeeded:
                       description: How many operations succeeded.
                       type: integer
@@ -1728,8 +1741,22 @@ spec:
                             description: How many workers the round had.
                             type: integer
                           command:
-                            description: Whether the round ran a command, and so has `metrics` in place of operations.
+                            description: Whether the round ran a command. It then has `metrics`, and has operations
+                              only with `logs`.
                             type: boolean
+                          logs:
+                            description: For a command with `latencies`, what its workers read.
+                            type: object
+                            properties:
+                              files:
+                                description: How many files were read.
+                                minimum: 0
+                                type: integer
+                              skippedLines:
+                                description: How many of their lines the regex did not match. Empty lines are not
+                                  counted.
+                                minimum: 0
+                                type: integer
                           succeeded:
                             description: How many operations succeeded.
                             type: integer
