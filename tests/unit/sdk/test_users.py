@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from paceline_sdk import Workload
 from paceline_sdk.load.worker_share import MOST_THREADS, share_of
 from paceline_sdk.shared.errors import TaskError
-from paceline_sdk.testing import run_workload
+from paceline_sdk.testing import Scenario, run_scenarios, run_workload
 from tests.unit.sdk.virtual_round import now, rate, reasons, run_virtual
 
 
@@ -184,3 +184,24 @@ def test_stopping_a_round_ends_a_plain_operations_thinking():
 def test_more_plain_users_than_threads_are_refused():
     with pytest.raises(TaskError, match="add workers, or make the workload async"):
         share_of({"txDuration": 1, "users": 2 * MOST_THREADS + 1}, 0, 2, threads=True)
+
+
+def test_a_unit_tests_scenarios_run_together_with_shared_parameters_and_their_own_indexes():
+    together, drawn = threading.Barrier(3, timeout=30), {}
+
+    class Meets(Workload):
+        def prepare_worker_parameters(self, parameters):
+            parameters.setdefault("order", []).append(self.arguments["name"])
+
+        def submit(self, operation):
+            together.wait()
+            drawn[self.arguments["name"], operation.index] = operation.random.random()
+
+    first, second = (
+        Scenario(Meets, {"name": "a"}, workers=2),
+        Scenario(Meets, {"name": "b"}, start_after=0.05),
+    )
+    results = run_scenarios({"a": first, "b": second})
+    assert {name: each.succeeded for name, each in results.items()} == {"a": 2, "b": 1}
+    assert results["b"].worker_parameters == {"order": ["a", "b"]}
+    assert sorted(drawn) == [("a", 0), ("a", 1), ("b", 0)] and len(set(drawn.values())) == 3

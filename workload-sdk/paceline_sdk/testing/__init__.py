@@ -4,6 +4,7 @@ CLI."""
 import json
 import os
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from paceline_sdk.context import System
@@ -13,8 +14,8 @@ from paceline_sdk.tasks.generate import run_generate
 from paceline_sdk.tasks.prepare import run_prepare
 from paceline_sdk.tasks.round import run_round
 from paceline_sdk.testing.own_metrics import MetricFigures
-from paceline_sdk.testing.references import bind_arguments
 from paceline_sdk.testing.results import Figures, GeneratorResult, WorkloadResult, workload_result
+from paceline_sdk.testing.scenario import Scenario, assigned_round
 from paceline_sdk.testing.worker_threads import WorkerThreads
 from paceline_sdk.workload import Generator, Workload
 
@@ -22,9 +23,11 @@ __all__ = [
     "Figures",
     "GeneratorResult",
     "MetricFigures",
+    "Scenario",
     "TaskError",
     "WorkloadResult",
     "run_generator",
+    "run_scenarios",
     "run_workload",
 ]
 
@@ -61,50 +64,63 @@ def run_workload(
     An exception from the workload is raised to the caller unchanged. With `raise_errors=False`, an exception
     from `submit` counts as a failed operation instead, as in a real round.
     """
-    if tx_number is not None and tx_duration is not None:
-        raise ValueError("set either tx_number or tx_duration")
-    if users and (rate_control or max_in_flight):
-        raise ValueError("users excludes rate_control and max_in_flight")
-    if (ramp_up or think_time) and not users:
-        raise ValueError("ramp_up and think_time need users")
-    shortest, longest = think_time if isinstance(think_time, tuple) else (think_time, think_time)
-    _require_positive(
-        workers=workers,
-        users=users,
+    load = Scenario(
+        workload,
+        arguments,
         tx_number=tx_number,
         tx_duration=tx_duration,
+        workers=workers,
+        rate_control=rate_control,
+        users=users,
+        ramp_up=ramp_up,
+        think_time=think_time,
+        trim=trim,
         operation_timeout=operation_timeout,
         max_in_flight=max_in_flight,
     )
-    round_ = {
-        "index": len(outputs or ()),
-        "label": "test",
-        "module": workload,
-        **bind_arguments(arguments),
-        **({"txDuration": tx_duration} if tx_duration else {"txNumber": tx_number or users or workers}),
-        "rateControl": rate_control,
-        "users": users,
-        "rampUp": ramp_up,
-        "thinkTime": {"min": shortest, "max": longest},
-        "trim": trim,
-        "operationTimeout": operation_timeout,
-        "maxInFlight": max_in_flight,
-    }
-    preparation = {"parameters": json.dumps(dict(worker_parameters or {})), "workloads": [round_]}
+    surroundings = _surroundings(systems, caches, outputs)
+    return _run_round([(None, load)], surroundings, worker_parameters, seed, raise_errors)[0]
+
+
+def run_scenarios(
+    scenarios: Mapping[str, Scenario],
+    *,
+    worker_parameters: Mapping[str, Any] | None = None,
+    systems: Mapping[str, Address] | None = None,
+    caches: Mapping[str, Folder | Json] | None = None,
+    outputs: Mapping[str, Sequence[Json]] | None = None,
+    seed: int = 0,
+    raise_errors: bool = True,
+) -> dict[str, WorkloadResult]:
+    """Run several workloads at the same time, as a round's scenarios, and return each one's figures by its
+    name. The other options are those of `run_workload`."""
+    surroundings = _surroundings(systems, caches, outputs)
+    results = _run_round([*scenarios.items()], surroundings, worker_parameters, seed, raise_errors)
+    return dict(zip(scenarios, results, strict=True))
+
+
+def _run_round(
+    loads: Sequence[tuple[str | None, Scenario]],
+    surroundings: Json,
+    worker_parameters: Mapping[str, Any] | None,
+    seed: int,
+    raise_errors: bool,
+) -> list[WorkloadResult]:
+    workers = sum(load.workers for _, load in loads)
+    rounds = [assigned_round(load, len(surroundings["outputs"]), name, workers) for name, load in loads]
+    preparation = {"parameters": json.dumps(dict(worker_parameters or {})), "workloads": rounds}
     (prepared,) = WorkerThreads(1).run(lambda *_: run_prepare(preparation))
-    assignment = {
-        "total": workers,
-        "round": round_,
-        "systems": {name: _system(system) for name, system in (systems or {}).items()},
-        "caches": _caches(caches),
-        "outputs": {label: list(published) for label, published in (outputs or {}).items()},
-    }
+    assignments = [
+        surroundings | {"index": index, "total": load.workers, "round": round_}
+        for (_, load), round_ in zip(loads, rounds, strict=True)
+        for index in range(load.workers)
+    ]
     threads, parameters = WorkerThreads(workers), json.loads(prepared["parameters"])
     on_error = threads.fail if raise_errors else lambda _: None
-    measurements = threads.run(
-        lambda index, control: run_round({**assignment, "index": index}, parameters, seed, control, on_error)
+    measurements = iter(
+        threads.run(lambda index, control: run_round(assignments[index], parameters, seed, control, on_error))
     )
-    return workload_result(measurements, parameters)
+    return [workload_result([*islice(measurements, load.workers)], parameters) for _, load in loads]
 
 
 def run_generator(
@@ -117,7 +133,8 @@ def run_generator(
     inputs: Mapping[str, Folder | Json] | None = None,
 ) -> GeneratorResult:
     """Run a generator that fills the directory `path` or loads `system`. A missing directory is created."""
-    _require_positive(workers=workers)
+    if workers <= 0:
+        raise ValueError("workers must be above 0")
     if path is not None:
         os.makedirs(path, exist_ok=True)  # noqa: PTH103
     recipe = {
@@ -138,10 +155,16 @@ def run_generator(
     )
 
 
-def _require_positive(**values: float | None) -> None:
-    for name, value in values.items():
-        if value is not None and value <= 0:
-            raise ValueError(f"{name} must be above 0")
+def _surroundings(
+    systems: Mapping[str, Address] | None,
+    caches: Mapping[str, Folder | Json] | None,
+    outputs: Mapping[str, Sequence[Json]] | None,
+) -> Json:
+    return {
+        "systems": {name: _system(system) for name, system in (systems or {}).items()},
+        "caches": _caches(caches),
+        "outputs": {label: list(published) for label, published in (outputs or {}).items()},
+    }
 
 
 def _system(given: Address) -> Json:
