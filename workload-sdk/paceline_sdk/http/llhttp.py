@@ -42,7 +42,7 @@ class WholeParser:
             body = b""
         elif len(body) > wanted.limit:
             return None
-        return Parsed(Response(status, head, body), self._reusable, size)
+        return Response(status, head, body), self._reusable, size
 
     def on_message_begin(self) -> None:
         self._begun += 1

@@ -42,13 +42,9 @@ def too_large(limit: int) -> BodyTooLarge:
     return BodyTooLarge(f"the body is over {limit} bytes: raise max_body, or pass discard_body=True")
 
 
-class Parsed(NamedTuple):
-    """A complete response, and whether its connection can carry another request."""
-
-    response: Response
-    reusable: bool
-    size: int | None
-    """The length of the head and the body together, if the head alone determines it."""
+Parsed = tuple[Response, bool, int | None]
+"""A complete response, whether its connection can carry another request, and the length of the head and the
+body together if the head alone determines it. A named tuple would take a tenth of the time of parsing."""
 
 
 class Parser:
@@ -88,7 +84,7 @@ class Parser:
             reusable = False
         # Bytes after the response belong to no request, so the connection cannot be reused safely.
         reusable = reusable and self._at == len(self._data)
-        return Parsed(Response(status, head, bytes(self._body)), reusable, size)
+        return Response(status, head, bytes(self._body)), reusable, size
 
     def _final_head(self) -> Steps[tuple[bytes, int, bool]]:
         # Interim (1xx) responses count against the same limit, or they could go on forever.

@@ -21,20 +21,24 @@ class Reader:
         self.steps: Steps[Parsed] | None = None
         """The plain parser, while it is in the middle of a response."""
         self._whole = WholeParser() if HAS_HTTPTOOLS else None
-        self._last = Response(0, b"", b"")
+        self._last_head = b""
+        self._last_status = 0
         self._last_size: int | None = None
         self._last_wanted: Wanted | None = None
+        self._repeated: Response | None = None
 
     def feed(self, data: bytes, wanted: Wanted) -> Response | None:
         """Return the response once it is complete. In the middle of one, empty data means the end of the
         stream."""
         if self.steps is not None:
             return self._advance(self.steps, data, wanted)
-        # Under load, most heads equal the previous one, since Date changes only once a second. They need no
-        # parsing.
-        last = self._last
-        if len(data) == self._last_size and wanted == self._last_wanted and data.startswith(last.head):
-            return last if wanted.limit is None else Response(last.status, last.head, data[len(last.head) :])
+        # Many servers repeat a head until its Date changes, once a second. Those need no parsing.
+        if len(data) == self._last_size and data.startswith(self._last_head) and wanted == self._last_wanted:
+            if wanted.limit is not None:
+                return Response(self._last_status, self._last_head, data[len(self._last_head) :])
+            if self._repeated is None:
+                self._repeated = Response(self._last_status, self._last_head, b"")
+            return self._repeated
         if self._whole is not None:
             if parsed := self._whole.parse(data, wanted):
                 return self._finish(parsed, wanted)
@@ -58,7 +62,7 @@ class Reader:
 
     def _finish(self, parsed: Parsed, wanted: Wanted) -> Response:
         response, self.reusable, self._last_size = parsed
-        # The body is dropped, or an idle connection would keep it in memory.
-        self._last = Response(response.status, response.head, b"") if response.body else response
-        self._last_wanted = wanted
+        # The response itself is not kept, or an idle connection would hold its body in memory.
+        self._last_head, self._last_status = response.head, response.status
+        self._last_wanted, self._repeated = wanted, None
         return response
