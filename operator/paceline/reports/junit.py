@@ -13,6 +13,7 @@ from paceline.api.results.records import RunResult
 from paceline.api.results.round import RoundResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports import leaderboard
+from paceline.reports.artifacts import path_of
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
 from paceline.reports.text import printable
@@ -33,9 +34,11 @@ def result_junit(result: RunResult) -> str:
     suite = _add(root, "testsuite", name=result.name, time="0")
     if started := result.model_dump(mode="json", include={"started_at"})["startedAt"]:
         suite.set("timestamp", started[:19])
-    _properties(
-        suite, {"run": result.run, "phase": result.phase, "reason": result.reason, "seed": result.seed}
-    )
+    own = {"run": result.run, "phase": result.phase, "reason": result.reason, "seed": result.seed}
+    files = {
+        f"artifact:{path_of(each)}": f"{each.size} bytes, sha256:{each.sha256}" for each in result.artifacts
+    }
+    _properties(suite, {**own, **files})
     case = _case(suite, "the run completed")
     if not completed(result):
         tag = "failure" if result.reason == Reason.ABORTED else "error"

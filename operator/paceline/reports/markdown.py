@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from paceline.api.results.records import Result, RunResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports import leaderboard, side_by_side, summary
+from paceline.reports.artifacts import artifact_notes
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line
 from paceline.results.compare.comparison import Comparison
@@ -58,6 +59,7 @@ def result_markdown(result: RunResult) -> str:
         (tone, f"{each.label}: {text}") for each in result.rounds for tone, text in summary.notes_of(each)
     ]
     notes += [("warn", f"{label}: not measured") for label in summary.unmeasured_rounds(result)]
+    notes += artifact_notes(result)
     for cache in result.caches:
         notes.append(("plain", f"cache {cache.name}: {summary.cache_outcome(cache)}, key {cache.key:.12}"))
         if cache.warning:

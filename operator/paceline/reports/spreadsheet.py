@@ -128,6 +128,9 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
     for system in round_.system_figures:
         whole[f"system.{system.name}.meanCores"] = system.mean_cores
         whole[f"system.{system.name}.peakMemory"] = system.peak_memory
+    if result.artifacts:
+        sizes = [each.size for each in result.artifacts if each.round == round_.label]
+        whole |= {"artifacts.files": len(sizes), "artifacts.bytes": sum(sizes)}
     yield whole
     for operation in round_.operations if len(round_.operations) > 1 and not round_.scenarios else ():
         own: dict[str, Value] = {

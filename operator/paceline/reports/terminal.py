@@ -7,6 +7,7 @@ from rich.text import Text
 
 from paceline.api.results.records import RunResult
 from paceline.reports import side_by_side
+from paceline.reports.artifacts import artifact_notes
 from paceline.reports.summary import HEADINGS, Tone, cache_outcome, notes_of, rows_of, tone_of, verdict_of
 from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
@@ -33,6 +34,9 @@ def print_result(result: RunResult, stream: TextIO) -> None:
     ]:
         console.print()
         console.print(*notes, sep="\n")
+    if artifacts := [_note(text, tone) for tone, text in artifact_notes(result)]:
+        console.print()
+        console.print(*artifacts, sep="\n")
 
 
 def print_comparison(comparison: Comparison, results: Sequence[RunResult], stream: TextIO) -> None:

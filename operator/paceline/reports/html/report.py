@@ -11,6 +11,7 @@ from paceline.api.results.latency import Latency
 from paceline.api.results.records import CacheResult, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
 from paceline.reports import summary
+from paceline.reports.artifacts import fetch_command
 from paceline.reports.html import round_charts, usage_charts
 from paceline.reports.html.own_metric_charts import own_metric_panels
 from paceline.reports.html.page import render_page
@@ -53,6 +54,8 @@ def result_page(result: RunResult) -> str:
         ),
         warnings=[(where, each.reason, each.message) for where, each in run_warnings(result)],
         caches=[(cache, list(_provenance(cache))) for cache in result.caches],
+        artifacts=[(each, format_bytes(each.size)) for each in result.artifacts],
+        fetch=fetch_command(result),
         replay=summary.replay_command(result),
         plan=result.plan and yaml.safe_dump(result.plan, sort_keys=False, allow_unicode=True),
     )
