@@ -45,6 +45,7 @@ def refusal(manifest):
         (journey({"url": "login"}), ".steps[0].url: must start with /"),
         (journey({"url": "http://h$(operation.index)/"}), ".steps[0].url: its host cannot differ"),
         (journey({"name": "a"}, {"name": "a"}), ".steps[1].name: 'a' is the name of an earlier step"),
+        (journey({"name": "tls"}, timings=True), ".steps[0].name: 'tls' is the name of a step that timings"),
         (journey({"name": "$(env.A)"}), ".steps[0].name: is shown in results"),
         (journey({"method": "GE T"}), ".steps[0].method: must be a method"),
         (

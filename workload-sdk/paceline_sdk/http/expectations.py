@@ -108,5 +108,4 @@ def _template_matcher(expected: Template, positions: Mapping[str, int]) -> _Matc
     whole = whole_reference(expected)
     if whole is None or whole.kind in ("env", "data"):
         return is_spelled
-    position = positions[whole.name]
-    return lambda actual, values: _matcher(values[position], positions)(actual, values)
+    return lambda actual, values: _matcher(values[positions[whole.name]], positions)(actual, values)

@@ -15,7 +15,7 @@ from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.errors import HttpError
 from paceline_sdk.http.escaping import url_with_values
 from paceline_sdk.http.journey_steps import JourneyStep
-from paceline_sdk.http.request_template import InvalidValue
+from paceline_sdk.http.request_parts import InvalidValue
 from paceline_sdk.http.urls import parse_url
 from paceline_sdk.operation import Operation
 from paceline_sdk.shared.csv_rows import MAX_CSV_BYTES, Row

@@ -5,7 +5,8 @@ from typing import Any
 from paceline_sdk.http.client import Client
 from paceline_sdk.http.escaping import as_text
 from paceline_sdk.http.expectations import Expectations, NotJson, parse_body
-from paceline_sdk.http.request_template import Positions, RequestTemplate
+from paceline_sdk.http.request_parts import Positions
+from paceline_sdk.http.request_template import RequestTemplate
 from paceline_sdk.http.response import Response
 from paceline_sdk.shared.journey_values import statuses_of, think_of
 from paceline_sdk.shared.json_path import MissingValueError, parse_json_path

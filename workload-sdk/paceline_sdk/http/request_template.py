@@ -4,22 +4,29 @@ Each reference is replaced with a unique word, and the client encodes that reque
 encoded target, headers and body are then split at those words.
 """
 
-import os
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Coroutine
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from paceline_sdk.http import escaping
-from paceline_sdk.http.bodies import _charset, _media, encode_content
 from paceline_sdk.http.client import Client
 from paceline_sdk.http.cookies import CookieJar
-from paceline_sdk.http.escaping import Escape
-from paceline_sdk.http.files import Upload
 from paceline_sdk.http.prepared import Prepared
+from paceline_sdk.http.request_parts import (
+    Encoded,
+    Marks,
+    Positions,
+    Values,
+    compile_content,
+    compile_headers,
+    compile_target,
+    link_escape,
+    with_one_query,
+)
 from paceline_sdk.http.response import Response
+from paceline_sdk.http.streams import Inbox, Stream
 from paceline_sdk.http.urls import parse_url
-from paceline_sdk.http.writing import checked_fields, content_type
 from paceline_sdk.operation import Operation
 from paceline_sdk.shared.templates import (
     Reference,
@@ -28,91 +35,12 @@ from paceline_sdk.shared.templates import (
     parts_of,
     references_in,
     texts_in,
-    whole_reference,
 )
-from paceline_sdk.shared.values import Json
-
-Values = Sequence[Any]
-"""One operation's values. `Positions` says where each reference's value is."""
-Positions = Mapping[str, int]
 
 # The client acts on these headers, so a request in which one varies is prepared anew each time.
 _INTERPRETED = ("host", "cookie", "connection", "user-agent", "accept-encoding")
 _BODIES = ("body", "json", "form")
 _TARGET = re.compile(r"^([^/]*//[^/?#]*).*", re.DOTALL)
-_JSON_ESCAPE = re.compile(rb"\\.", re.DOTALL)
-
-
-class InvalidValue(ValueError):
-    """A reference's value cannot be written at its place in the request."""
-
-
-class _Gap(NamedTuple):
-    reference: Reference
-    position: int
-    escape: Escape
-
-
-class _Text:
-    """Encoded bytes with gaps. A gap whose value is known already is filled at once."""
-
-    def __init__(self, positions: Positions, charset: str = "utf-8") -> None:
-        self.gaps: list[_Gap] = []
-        self._positions = positions
-        self._charset = charset
-        self._format = b""
-
-    def add(self, literal: bytes) -> None:
-        self._format += literal.replace(b"%", b"%%")
-
-    def add_gap(self, reference: Reference, escape: Escape) -> None:
-        if reference.value is not None:
-            self.add(self._escaped(reference, escape, reference.value))
-        else:
-            self._format += b"%b"
-            self.gaps.append(_Gap(reference, self._positions[reference.name], escape))
-
-    def fill(self, values: Values) -> bytes:
-        charset = self._charset
-        try:
-            return self._format % tuple([escape(values[at]).encode(charset) for _, at, escape in self.gaps])
-        except ValueError:
-            for reference, at, escape in self.gaps:
-                self._escaped(reference, escape, values[at])
-            raise
-
-    def _escaped(self, reference: Reference, escape: Escape, value: Any) -> bytes:
-        try:
-            return escape(value).encode(self._charset)
-        except ValueError as error:
-            raise InvalidValue(f"{reference} {escaping.cause_of(error)}") from None
-
-
-class _Marks:
-    """Gives each use of a reference a word that no encoding changes, and finds those words again."""
-
-    def __init__(self) -> None:
-        self._word = f"m{os.urandom(12).hex()}"
-        self._pattern = re.compile(f"{self._word}([0-9]+)x".encode())
-        self._marked: list[tuple[Reference, bool]] = []
-        self.missing = 0
-        """How many words have been given out, but not found again."""
-
-    def mark(self, reference: Reference, *, whole: bool = False) -> str:
-        self._marked.append((reference, whole))
-        self.missing += 1
-        return f"{self._word}{len(self._marked) - 1}x"
-
-    def in_text(self, text: str) -> str:
-        whole = whole_reference(text) is not None
-        parts = parts_of(text)
-        return "".join(part if isinstance(part, str) else self.mark(part, whole=whole) for part in parts)
-
-    def split(self, encoded: bytes) -> tuple[list[bytes], list[tuple[Reference, bool]]]:
-        """The literal pieces, and between them each reference with whether it was a whole text."""
-        pieces = self._pattern.split(encoded)
-        self.missing -= len(pieces) // 2
-        return pieces[::2], [self._marked[int(number)] for number in pieces[1::2]]
 
 
 class RequestTemplate:
@@ -121,18 +49,22 @@ class RequestTemplate:
     def __init__(
         self, client: Client, method: str, url: str, positions: Positions, base_url: str = "", **options: Any
     ) -> None:
-        marks, first = _Marks(), parts_of(url)[0]
+        marks, first = Marks(), parts_of(url)[0]
         self._is_link = isinstance(first, Reference) and first.varies
         url = escaping.url_with_values(url, marks.mark)
         if self._is_link or url.startswith("/"):
             url = f"{base_url}{'/' if self._is_link else ''}{url}"
         parsed = parse_url(url, map_texts(options.pop("params", None), marks.in_text))
-        target = _target(parsed.target, marks, positions, _link_escape(base_url) if self._is_link else None)
+        target = compile_target(
+            parsed.target, marks, positions, link_escape(base_url) if self._is_link else None
+        )
         given = options.pop("headers", None) or {}
-        headers, lines = _headers(given, positions)
-        content = _Text(positions)
+        headers, lines = compile_headers(given, positions)
+        content = Encoded(positions)
+        if isinstance(pairs := options.get("form"), list):
+            options["form"] = {name: [value for key, value in pairs if key == name] for name in dict(pairs)}
         if any(map(references_in, (text for name in _BODIES for _, text in texts_in(options.get(name))))):
-            content, headers = _content(
+            content, headers = compile_content(
                 [options.pop(name, None) for name in _BODIES], headers, marks, positions
             )
             options["body"] = b"" if content.gaps else content.fill(())
@@ -151,14 +83,18 @@ class RequestTemplate:
         self.varies = bool(self._target or self._lines or self._content)
 
     def send(
-        self, values: Values, jar: CookieJar | None, timings: Operation | None = None
-    ) -> Awaitable[Response]:
+        self,
+        values: Values,
+        jar: CookieJar | None,
+        timings: Operation | None = None,
+        inbox: Inbox | None = None,
+    ) -> Coroutine[Any, Any, Response]:
         """Raises `InvalidValue` before anything is sent."""
         prepared, target, lines, content = self.prepared, None, b"", None
         if self._target is not None:
             target = self._target.fill(values).decode()
             if self._is_link:
-                target = _with_one_query(target)
+                target = with_one_query(target)
         if self._lines is not None:
             lines = self._lines.fill(values)
             if self._prepares_anew:
@@ -166,115 +102,8 @@ class RequestTemplate:
                 prepared, lines = self._prepare(headers=self._headers | more), b""
         if self._content is not None:
             content = self._content.fill(values)
-        return prepared._send_changed(target, lines, content, jar, timings)
+        return prepared._send_changed(target, lines, content, jar, timings, inbox)
 
-
-def _target(target: str, marks: _Marks, positions: Positions, link: Escape | None) -> _Text:
-    literals, references = marks.split(target.encode())
-    text, in_query = _Text(positions), False
-    for number, (reference, _) in enumerate(references):
-        in_query = in_query or b"?" in literals[number]
-        if link and number == 0:
-            text.add_gap(reference, link)
-        else:
-            text.add(literals[number])
-            text.add_gap(reference, escaping.in_query if in_query else escaping.in_path)
-    text.add(literals[-1])
-    return text
-
-
-def _link_escape(base_url: str) -> Escape:
-    """For a reference that starts a URL, and so gives the path itself."""
-    origin = parse_url(base_url).origin
-
-    def escape(value: Any) -> str:
-        text = escaping.as_text(value)
-        try:
-            url = parse_url(base_url + text if text.startswith("/") else text)
-        except ValueError:
-            url = None
-        # The step's headers may hold secrets, so no response can send them elsewhere.
-        if url is None or url.origin != origin:
-            raise ValueError("starts the url, so it must be a path, or a URL with the origin of baseUrl")
-        return url.target.replace("?", _OWN_QUERY, 1)
-
-    return escape
-
-
-# Stands for the `?` of a link while the step's own query is added. No escaped target holds it.
-_OWN_QUERY = "#"
-
-
-def _with_one_query(target: str) -> str:
-    path, mark, query = target.partition(_OWN_QUERY)
-    return f"{path}?{query.replace('?', '&')}" if mark else target
-
-
-def _headers(headers: Json, positions: Positions) -> tuple[Json, _Text]:
-    """The headers that never change, and the lines of the others."""
-    checked_fields(headers)
-    lines = _Text(positions)
-    for name, value in headers.items():
-        if is_open(value):
-            before = ""
-            lines.add(f"{name}: ".encode())
-            for part in parts_of(value):
-                if isinstance(part, str):
-                    lines.add((before := part).encode())
-                else:
-                    one_cookie = name.lower() == "cookie" and before.endswith("=")
-                    lines.add_gap(part, escaping.in_cookie if one_cookie else escaping.in_header)
-            lines.add(b"\r\n")
-    return {name: value for name, value in headers.items() if not is_open(value)}, lines
-
-
-def _content(bodies: list[Any], headers: Json, marks: _Marks, positions: Positions) -> tuple[_Text, Json]:
-    """The body, and the headers with its Content-Type."""
-    body, json, form = map_texts(bodies, marks.in_text)
-    declared = content_type(checked_fields(headers))
-    content, chosen = encode_content(body, json, form, declared, inherited=False)
-    assert not isinstance(content, Upload), "a body with references holds no file"
-    if chosen:
-        headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
-        headers["Content-Type"] = chosen
-    return _body(content or b"", chosen or declared, marks, positions, is_text=isinstance(body, str)), headers
-
-
-def _body(content: bytes, declared: str, marks: _Marks, positions: Positions, *, is_text: bool) -> _Text:
-    media, charset = _media(declared), _charset(declared)
-    literals, references = marks.split(content)
-    text = _Text(positions, charset)
-    escape: Callable[[Any], str] = escaping.as_text
-    if media == "application/x-www-form-urlencoded":
-        escape = escaping.in_form(charset)
-    elif media.endswith(("/xml", "+xml")):
-        escape = escaping.in_xml
-    elif not media.startswith("multipart/") and ("json" in media or not is_text):
-        return _json(text, literals, references, is_text=is_text)
-    for literal, (reference, _) in zip(literals, references, strict=False):
-        text.add(literal)
-        text.add_gap(reference, escape)
-    text.add(literals[-1])
-    return text
-
-
-def _json(
-    text: _Text, literals: list[bytes], references: list[tuple[Reference, bool]], *, is_text: bool
-) -> _Text:
-    in_string = False
-    for number, (reference, whole) in enumerate(references):
-        literal = literals[number]
-        if whole and not is_text:
-            # The value keeps its type, so the quotes around its word go.
-            text.add(literal[:-1])
-            text.add_gap(reference, escaping.as_json)
-            literals[number + 1], in_string = literals[number + 1][1:], False
-            continue
-        in_string ^= _JSON_ESCAPE.sub(b"", literal).count(b'"') % 2 == 1
-        text.add(literal)
-        if whole:
-            text.add_gap(reference, escaping.as_text)
-        else:
-            text.add_gap(reference, escaping.in_json_string if in_string else escaping.as_json_literal)
-    text.add(literals[-1])
-    return text
+    def stream(self, values: Values, jar: CookieJar | None, timings: Operation | None) -> Stream:
+        policy = self.prepared._policy
+        return Stream(partial(self.send, values, jar, timings), policy.max_body, policy.decompress)

@@ -6,12 +6,17 @@ from typing import Any
 from paceline_sdk.http.arguments import check_arguments, check_before_substitution, expected_statuses
 from paceline_sdk.http.client_arguments import make_client
 from paceline_sdk.http.cookies import CookieJar
+from paceline_sdk.http.escaping import url_with_values
 from paceline_sdk.http.expectations import Expectations, NotJson, parse_body
 from paceline_sdk.http.request_bodies import body_options
+from paceline_sdk.http.request_template import RequestTemplate
 from paceline_sdk.http.response import Response
 from paceline_sdk.http.streams import Stream
 from paceline_sdk.operation import Operation
+from paceline_sdk.shared.templates import OPERATION_INDEX
 from paceline_sdk.workload import Workload
+
+_POSITIONS = {OPERATION_INDEX: 0}
 
 
 class Request(Workload):
@@ -22,31 +27,39 @@ class Request(Workload):
     required. An operation fails if the status is not in `expectStatus`, which is 200 to 299 by default.
     """
 
+    _takes_templates = True
+
     def prepare_worker_parameters(self, parameters: dict[str, Any]) -> None:
         """Check the arguments, so that a mistake fails the run before any round starts."""
-        check_before_substitution(self.arguments)
+        check_before_substitution(_with_escaped_url(self.arguments))
 
     async def initialize(self) -> None:
         """Create the client and encode the request."""
         arguments = self.arguments
-        check_arguments(arguments)
+        check_arguments(_with_escaped_url(arguments))
         self._statuses = expected_statuses(arguments.get("expectStatus"))
-        self._expectations = Expectations(arguments["expect"]) if arguments.get("expect") else None
+        self._expectations = (
+            Expectations(arguments["expect"], _POSITIONS) if arguments.get("expect") else None
+        )
         self._events: bool | int = arguments.get("events") or False
         self._is_timed = bool(arguments.get("timings"))
-        self._is_plain = not any(map(arguments.get, ("expect", "events", "timings", "cookies")))
         self._client = make_client(arguments)
         body = body_options(arguments)
         headers = arguments.get("headers") or {}
-        self._request = self._client.prepare(
+        self._request = RequestTemplate(
+            self._client,
             arguments.get("method") or ("POST" if body else "GET"),
             arguments["url"],
+            _POSITIONS,
             headers=_asking_for_events(headers) if self._events else headers,
             discard_body=not any(arguments.get(name) for name in ("expect", "decompress"))
             and arguments.get("maxBody") is None,
             **body,
         )
-        self._send = self._request._fastest_send()
+        self._is_plain = not (
+            self._request.varies or any(map(arguments.get, ("expect", "events", "timings", "cookies")))
+        )
+        self._send = self._request.prepared._fastest_send()
 
     async def submit(self, operation: Operation) -> None:
         """Send the request, and check the response's status and whatever `expect` lists."""
@@ -62,9 +75,9 @@ class Request(Workload):
     async def _submit_in_full(self, operation: Operation) -> None:
         jar, timings = self._jar_of(operation), operation if self._is_timed else None
         if self._events:
-            await self._read_events(operation, self._request.stream(cookies=jar, timings=timings))
+            await self._read_events(operation, self._request.stream([operation.index], jar, timings))
             return
-        response = await self._request.send(cookies=jar, timings=timings)
+        response = await self._request.send([operation.index], jar, timings)
         if response.status in self._statuses:
             self._check_body(operation, response.body)
         else:
@@ -102,11 +115,16 @@ class Request(Workload):
     def _check_body(self, operation: Operation, body: bytes) -> None:
         if self._expectations is not None:
             try:
-                failure = self._expectations.failure(parse_body(body))
+                failure = self._expectations.failure(parse_body(body), [operation.index])
             except NotJson as error:
                 failure = ("NotJson", str(error))
             if failure is not None:
                 operation.fail(*failure)
+
+
+def _with_escaped_url(arguments: dict[str, Any]) -> dict[str, Any]:
+    url = arguments.get("url")
+    return arguments | {"url": url_with_values(url)} if isinstance(url, str) else arguments
 
 
 def _asking_for_events(headers: dict[str, Any]) -> dict[str, Any]:

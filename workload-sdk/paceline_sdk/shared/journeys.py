@@ -33,6 +33,7 @@ from paceline_sdk.shared.values import Json
 MAX_STEPS = limits.STEP_NAMES
 
 _MAY_VARY = ("url", "headers", "query", "form", "body", "expect")
+_TIMINGS = ("connect", "tls", "firstByte")
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 # Stands for a reference while the shape of a URL is checked.
 _SOME_VALUE = "\ufffc"
@@ -50,7 +51,7 @@ def check_journey(arguments: Json) -> None:
     for position, step in enumerate(() if is_unknown(steps) else steps):
         if not is_unknown(step):
             _check_step(step, arguments.get("baseUrl") is not None, "steps", position)
-    _check_names(steps)
+    _check_names(steps, _TIMINGS if arguments.get("timings") is True else ())
     _check_references(arguments)
 
 
@@ -129,10 +130,14 @@ def _shape(url: str) -> str:
     )
 
 
-def _check_names(steps: Any) -> None:
+def _check_names(steps: Any, taken: Collection[str]) -> None:
     seen: set[str] = set()
     for position, step in enumerate(steps if isinstance(steps, list) else ()):
         name = step_name(step, position) if isinstance(step, dict) else None
+        if name in taken:
+            raise ArgumentError(
+                f"{name!r} is the name of a step that timings adds", "steps", position, "name"
+            )
         if name in seen:
             raise ArgumentError(f"{name!r} is the name of an earlier step too", "steps", position, "name")
         seen.update([name] if name else ())

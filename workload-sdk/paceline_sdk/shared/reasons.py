@@ -10,6 +10,7 @@ class WorkerReason(StrEnum):
     EMPTY_VOLUME = "EmptyVolume"
     GENERATOR_FAILED = "GeneratorFailed"
     INVALID_LATENCY_LOG = "InvalidLatencyLog"
+    INVALID_ARGUMENTS = "InvalidArguments"
     INVALID_MODULE = "InvalidModule"
     INVALID_PARAMETERS = "InvalidParameters"
     INVALID_TRACE = "InvalidTrace"

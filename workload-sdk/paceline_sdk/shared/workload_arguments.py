@@ -18,7 +18,7 @@ PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY")
 KEY_ADVICE = "Give key as $(env.NAME), or as the absolute path of a file, such as one from a mounted Secret"
 
 _KEY_OUTSIDE = re.compile(r"(?:/|\$\((?:env|caches)\.)[^\n]*\n?")
-_VARY_IN_REQUEST = ("url", "headers", "body")
+_VARY_IN_REQUEST = ("url", "headers", "body", "form", "expect")
 
 
 def built_in_workload(module: str) -> str | None:
@@ -63,5 +63,5 @@ def _why_unknown(reference: Reference, workload: str | None, place: Place) -> st
     if workload is None:
         return "is known only to Journey and Request: in your own workload, read operation.index in submit"
     if workload == "Request" and place[0] not in _VARY_IN_REQUEST:
-        return "can be used only in url, headers and body"
+        return "can be used only in url, headers, body, form and expect"
     return None

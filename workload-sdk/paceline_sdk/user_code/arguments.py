@@ -33,7 +33,7 @@ def _part(part: Any, place: Place, label: str) -> str | Reference:
     value = os.environ.get(reference.key)
     if value is None:
         raise TaskError(
-            WorkerReason.WORKLOAD_FAILED,
+            WorkerReason.INVALID_ARGUMENTS,
             f"round {label}: workload.{written_place(place)} uses {reference}, but {reference.key} is not "
             "set: give it in pod.env or pod.envFrom, or for a local run, export it",
         )

@@ -8,6 +8,7 @@ from types import FrameType
 
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
+from paceline_sdk.shared.templates import ArgumentError
 from paceline_sdk.user_code.descriptors import RESERVE
 from paceline_sdk.user_code.masking import without_secrets
 
@@ -127,7 +128,12 @@ def _is_ours(filename: str) -> bool:
 
 def blame(reason: WorkerReason, where: str, error: BaseException) -> TaskError:
     """Turn an exception from the user's code into the task's failure."""
-    if isinstance(error, SystemExit):
+    if isinstance(error, ArgumentError):
+        reason, what = (
+            WorkerReason.INVALID_ARGUMENTS,
+            f"refused workload.{clip(str(error), _LONGEST_MESSAGE)}",
+        )
+    elif isinstance(error, SystemExit):
         what = f"called sys.exit({error.code!r:.200}): return, or raise an exception, instead"
     else:
         what = f"raised {describe(error)}"

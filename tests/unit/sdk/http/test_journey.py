@@ -314,3 +314,18 @@ def test_the_package_alone_still_names_the_request_workload(shop):
 
 def test_the_manifests_rules_know_each_of_the_clients_options():
     assert CLIENT_OPTIONS.keys() == CLIENT_CHECKS.keys()
+
+
+@pytest.mark.parametrize("kind", ["form", "body"])
+def test_a_request_escapes_variables_too_and_can_number_its_operations(shop, monkeypatch, kind):
+    monkeypatch.setenv("AWKWARD", AWKWARD)
+    shop.answers |= {f"/{index}": (200, {}, {"id": index}) for index in range(2)}
+    arguments = {
+        "url": shop.url.replace("//", "//ann:$(env.AWKWARD)@") + "/$(operation.index)?a=$(env.AWKWARD)",
+        kind: {"a": ["$(env.AWKWARD)", "n$(operation.index)"]},
+        "expect": {"id": "$(operation.index)"},
+    }
+    assert run_workload("paceline_sdk.http:Request", arguments, tx_number=2).succeeded == 2
+    last = shop.heard[1]
+    assert (urlsplit(last.target).path, parse_qs(urlsplit(last.target).query)) == ("/1", {"a": [AWKWARD]})
+    assert (parse_qs if kind == "form" else json.loads)(last.body.decode()) == {"a": [AWKWARD, "n1"]}
