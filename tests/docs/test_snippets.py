@@ -81,6 +81,10 @@ def validate(text, folder):
         path = folder / re.sub(r"\*+|(?<=/)$", "a", pattern)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
+    # A journey's data gets the columns that the manifest uses, and one row.
+    columns = sorted(set(re.findall(r"\$\(data\.(\w+)\)", text)))
+    for name in re.findall(r"data: (\w+\.csv)", text):
+        (folder / name).write_text(f"{','.join(columns)}\n{','.join('1' * len(columns))}\n")
     (folder / "manifest.yaml").write_text(text)
     load([str(folder / "manifest.yaml")], (), "any")
 
