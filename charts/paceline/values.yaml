@@ -37,8 +37,8 @@ caches:
   namespaceCap: ""
 
 blobs:
-  # The most that the bundles of one namespace may take together. They are in etcd, whose default quota is 2 GiB for the
-  # whole cluster. No cap if empty.
+  # The most that the bundles and artifacts of one namespace may take together. Artifacts get at most half of it. They
+  # are in etcd, whose default quota is 2 GiB for the whole cluster. No cap if empty.
   namespaceCap: 128Mi
 
 rbac:

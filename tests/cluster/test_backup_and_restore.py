@@ -34,6 +34,7 @@ def as_a_backup_tool_restores(item):
 
 def views(backend):
     asked = [("report", name, "-o", "json") for name in ("bench/1", "bench/2", "suite")]
+    asked.append(("artifacts", "bench/1", "--out", "out", "-o", "json"))
     ended = [backend.cli(*words) for words in (*asked, ("logs", "bench/1"))]
     assert [each.code for each in ended] == [0] * len(ended), [each.err for each in ended]
     return [each.out for each in ended]
@@ -44,7 +45,8 @@ def test_a_restore_runs_nothing_again_and_keeps_every_record(cluster, kube, tmp_
     save(cluster)
     (cluster.folder / "work.py").unlink()
     # The run after the restore is started by kubectl, so it passes only if this bundle was restored.
-    bench = benchmark(round_(), files=files, caches=[request()], include=["data/"])
+    copy = {"label": "copy", "caches": [], "command": ["cp", "/etc/hosts", "$(artifacts.path)"]}
+    bench = benchmark(round_(), copy, files=files, caches=[request()], include=["data/"])
     for run_id in ("a", "b"):
         bench["spec"]["runId"] = run_id
         cluster.run(recipe(), bench).passed()
@@ -54,7 +56,7 @@ def test_a_restore_runs_nothing_again_and_keeps_every_record(cluster, kube, tmp_
     kube.await_progress("busy", "round 2/2")
     kube.await_load("busy")
     before = views(cluster)
-    assert "a line of the log" in before[-1]
+    assert "a line of the log" in before[-1] and "copy/worker-0/hosts" in before[-2]
     assert shell(kube, tmp_path, BACK_UP).returncode == 0
     kube.run("delete", "paceline", "--all")
     saved = [

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from paceline_sdk import Workload
 from paceline_sdk.shared.artifacts import FILES, name_problem
 from paceline_sdk.tasks.artifacts import ArtifactListing
 from paceline_sdk.tasks.command_watch import NamespaceWatch
 from paceline_sdk.tasks.control import Control
 from paceline_sdk.tasks.helper import await_command
+from paceline_sdk.testing import Scenario, run_scenarios, run_workload
 from paceline_sdk.worker.artifact_upload import upload
 
 
@@ -92,6 +94,27 @@ def test_a_name_that_passes_stays_below_any_folder_that_it_is_joined_to():
             passed += 1
             assert os.path.normpath(Path("/out") / name) == f"/out/{name}"
     assert passed > 100
+
+
+class Writer(Workload):
+    def submit(self, operation):
+        (self.context.artifacts / "note").write_text(f"{self.arguments['text']} {self.context.worker_index}")
+        (self.context.artifacts / "link").symlink_to("note")
+
+
+def test_a_unit_test_sees_what_each_worker_of_each_scenario_wrote_and_what_would_be_dropped():
+    results = run_scenarios(
+        {"a": Scenario(Writer, {"text": "a"}), "b": Scenario(Writer, {"text": "b"}, workers=2)}
+    )
+    assert results["a"].artifacts == [{"note": b"a 0"}]
+    assert results["b"].artifacts == [{"note": b"b 0"}, {"note": b"b 1"}]
+    assert results["a"].dropped_artifacts == [{"link": "a symbolic link"}]
+
+
+def test_a_unit_test_can_keep_the_files_of_a_workload_that_raises(tmp_path):
+    with pytest.raises(FileExistsError):
+        run_workload(Writer, {"text": "kept"}, tx_number=2, artifacts=tmp_path)
+    assert (tmp_path / "worker-0/note").read_text() == "kept 0"
 
 
 def stand_in_process(proc, pid, name, parent, ticks, *mounts):

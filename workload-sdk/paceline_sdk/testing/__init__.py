@@ -13,6 +13,7 @@ from paceline_sdk.shared.values import Json
 from paceline_sdk.tasks.generate import run_generate
 from paceline_sdk.tasks.prepare import run_prepare
 from paceline_sdk.tasks.round import run_round
+from paceline_sdk.testing.artifact_folders import artifact_folders, with_artifacts
 from paceline_sdk.testing.own_metrics import MetricFigures
 from paceline_sdk.testing.results import Figures, GeneratorResult, WorkloadResult, workload_result
 from paceline_sdk.testing.scenario import Scenario, assigned_round
@@ -55,6 +56,7 @@ def run_workload(
     outputs: Mapping[str, Sequence[Json]] | None = None,
     seed: int = 0,
     raise_errors: bool = True,
+    artifacts: Folder | None = None,
 ) -> WorkloadResult:
     """Prepare the worker parameters, run one round, and return its figures.
 
@@ -63,6 +65,8 @@ def run_workload(
 
     An exception from the workload is raised to the caller unchanged. With `raise_errors=False`, an exception
     from `submit` counts as a failed operation instead, as in a real round.
+
+    Artifacts folders are temporary. With `artifacts`, they are `worker-N` in that folder, and stay.
     """
     load = Scenario(
         workload,
@@ -79,7 +83,7 @@ def run_workload(
         max_in_flight=max_in_flight,
     )
     surroundings = _surroundings(systems, caches, outputs)
-    return _run_round([(None, load)], surroundings, worker_parameters, seed, raise_errors)[0]
+    return _run_round([(None, load)], surroundings, worker_parameters, seed, raise_errors, artifacts)[0]
 
 
 def run_scenarios(
@@ -91,11 +95,12 @@ def run_scenarios(
     outputs: Mapping[str, Sequence[Json]] | None = None,
     seed: int = 0,
     raise_errors: bool = True,
+    artifacts: Folder | None = None,
 ) -> dict[str, WorkloadResult]:
     """Run several workloads at the same time, as a round's scenarios, and return each one's figures by its
     name. The other options are those of `run_workload`."""
     surroundings = _surroundings(systems, caches, outputs)
-    results = _run_round([*scenarios.items()], surroundings, worker_parameters, seed, raise_errors)
+    results = _run_round([*scenarios.items()], surroundings, worker_parameters, seed, raise_errors, artifacts)
     return dict(zip(scenarios, results, strict=True))
 
 
@@ -105,6 +110,7 @@ def _run_round(
     worker_parameters: Mapping[str, Any] | None,
     seed: int,
     raise_errors: bool,
+    artifacts: Folder | None,
 ) -> list[WorkloadResult]:
     workers = sum(load.workers for _, load in loads)
     rounds = [assigned_round(load, len(surroundings["outputs"]), name, workers) for name, load in loads]
@@ -117,10 +123,17 @@ def _run_round(
     ]
     threads, parameters = WorkerThreads(workers), json.loads(prepared["parameters"])
     on_error = threads.fail if raise_errors else lambda _: None
-    measurements = iter(
-        threads.run(lambda index, control: run_round(assignments[index], parameters, seed, control, on_error))
-    )
-    return [workload_result([*islice(measurements, load.workers)], parameters) for _, load in loads]
+    with artifact_folders(artifacts, workers) as folders:
+        for assignment, folder in zip(assignments, folders, strict=True):
+            assignment["artifactsPath"] = folder
+        measurements = iter(
+            threads.run(
+                lambda index, control: run_round(assignments[index], parameters, seed, control, on_error)
+            )
+        )
+        results = [workload_result([*islice(measurements, load.workers)], parameters) for _, load in loads]
+        in_order = iter(folders)
+        return [with_artifacts(result, [*islice(in_order, len(result.outputs))]) for result in results]
 
 
 def run_generator(

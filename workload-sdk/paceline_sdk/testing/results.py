@@ -55,6 +55,10 @@ class WorkloadResult(Figures):
     """The worker parameters, as `prepare_worker_parameters` left them."""
     outputs: list[Json] = field(default_factory=list)
     """What each worker published, in the order of the workers' indexes."""
+    artifacts: list[dict[str, bytes]] = field(default_factory=list)
+    """For each worker, the content of the files below its `context.artifacts`, by their paths."""
+    dropped_artifacts: list[dict[str, str]] = field(default_factory=list)
+    """For each worker, what a run would not keep, such as a symbolic link: the cause, by the path."""
 
 
 @dataclass
