@@ -185,6 +185,15 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                     pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  thresholds:
+                                    description: Conditions on this scenario's own figures, which must hold for
+                                      the run to pass.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    items:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                      pattern: ^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$|\$\(matrix\.
                             txDuration:
                               description: For how long the round starts new operations. A workload needs this or
                                 txNumber. Scenarios end by then.
@@ -224,6 +233,15 @@ spec:
                               description: Conditions that must hold for the run to pass, such as 'p99 < 20ms',
                                 'login.p95 < 1s' for an operation or a step, 'orders/p99 < 20ms' for a scenario,
                                 or 'cpu.max < 0.8' for a monitor.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              items:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                pattern: ^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$|\$\(matrix\.
+                            abortOn:
+                              description: Conditions on the figures so far, written like thresholds, such as 'errorRate
+                                > 20%'. When one is true, the load stops and the run fails.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               items:

@@ -7,12 +7,19 @@ import yaml
 
 from paceline.api import limits
 from paceline.api.spec.benchmark import BenchmarkSpec
-from tests.support.manifests import EXAMPLES, benchmark, data_cache, round_, suite
+from tests.support.manifests import EXAMPLES, benchmark, data_cache, paced, round_, suite
 
 pytestmark = pytest.mark.cluster
 
 COMMAND = {"label": "only", "command": ["true"]}
 GENERATOR = {"module": "fill"}
+SCENARIO = {"name": "a", "workload": {"module": "work"}}
+
+
+def mixed(*scenarios):
+    return benchmark({"label": "mixed", "txDuration": 1, "scenarios": list(scenarios)})
+
+
 MISTAKES = {
     "spec.rounds[0].txDuration in body should match": benchmark(round_(txDuration="5 minutes")),
     "spec.startTimeout in body should match": benchmark(round_(), startTimeout="soon"),
@@ -31,6 +38,13 @@ MISTAKES = {
     "spec.rounds[0].thresholds[1]&write a metric": benchmark(
         round_(thresholds=["p99 < 1s", "p99 < 20 millis"])
     ),
+    "two scenarios have the same name": mixed(SCENARIO, SCENARIO),
+    "spec.rounds[0].scenarios[0]&users excludes rateControl": mixed(
+        SCENARIO | {"users": 2, "rateControl": paced(1)}
+    ),
+    "spec.rounds[0].scenarios[0].thresholds[0] in body": mixed(SCENARIO | {"thresholds": ["fast"]}),
+    "spec.rounds[0]&rampUp and thinkTime need users": benchmark(round_(thinkTime="1s")),
+    "spec.rounds[0].abortOn[0] in body": benchmark(round_(abortOn=["errors"])),
     "spec.storage.size in body should match": data_cache(generator=GENERATOR, storage={"size": "10 GB"}),
     "spec.retention.maxAge in body should match": data_cache(generator=GENERATOR, retention={"maxAge": "1w"}),
     "spec.include&paceline render": benchmark(round_(), include=["users.csv"]),
@@ -71,6 +85,8 @@ def test_every_way_of_writing_a_good_spec_passes_and_is_stored_as_it_was(kube, h
     longest = [f"{'n' * 180}{number}.p99 < 20ms" for number in range(limits.THRESHOLDS)]
     own = {"type": "ráta.mine:Steps"}
     benchmarks = [
+        mixed(SCENARIO | {"users": 2, "thinkTime": {"min": 0.5, "max": "2s"}, "thresholds": thresholds}),
+        benchmark(round_(users=1, thinkTime="1s", abortOn=thresholds)),
         benchmark(*(round_(f"r{number}", txDuration=each) for number, each in enumerate(durations))),
         benchmark(
             round_(thresholds=thresholds, rateControl=own, metrics=[], trim=0), COMMAND | {"label": "c"}

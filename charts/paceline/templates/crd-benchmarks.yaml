@@ -853,11 +853,7 @@ spec:
                                   for a controller of your own.
                                 maxLength: 253
                                 type: string
-                                x-kubernetes-validations:
-                                - rule: self.matches(r'^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$')
-                                  message: use one of fixed-rate, fixed-load, fixed-feedback-rate, linear-rate,
-                                    poisson-rate, maximum-rate, composite-rate, zero-rate, record-rate, replay-rate,
-                                    or package.module:Class
+                                pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$
                               opts:
                                 description: The controller's options, such as `tps` or `transactionLoad`. They
                                   are totals for the round.
@@ -900,6 +896,7 @@ spec:
                             items:
                               maxLength: 200
                               type: string
+                              pattern: ^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$
                         x-kubernetes-validations:
                         - message: users excludes rateControl and maxInFlight
                           rule: '!has(self.users) || !(has(self.rateControl) || has(self.maxInFlight))'
@@ -1082,6 +1079,7 @@ spec:
                       items:
                         maxLength: 200
                         type: string
+                        pattern: ^(?:[^<>=]+([<>]=?|[!=]=)[\p{Z}\p{C}]*[-\p{N}.][-+\p{N}.eE %nuµsmhd]*[\p{Z}\p{C}]*)$
                     abortAfter:
                       description: For how long a figure must have been measured before abortOn judges it. 5s by
                         default.

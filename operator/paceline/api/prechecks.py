@@ -27,27 +27,34 @@ def holds(*rules: tuple[str, str]) -> Json:
     return {MARK: {"rules": [{"rule": rule, "message": message} for rule, message in rules]}}
 
 
+def without_messages() -> Json:
+    """Mark a field below which texts are checked by plain patterns. With a message each needs a CEL rule,
+    and in a list within the rounds those exceed the API server's budget."""
+    return {MARK: {"plain": True}}
+
+
 def is_set(field: str) -> str:
     """A CEL expression for whether a field is set. CEL's `has` does not compile for a field with no single
     type."""
     return f"'{field}' in dyn(self)"
 
 
-def applied(schema: Json, *, enforce: bool = True) -> Json:
+def applied(schema: Json, *, enforce: bool = True, plain: bool = False) -> Json:
     """Turn a structural schema's marks into validation, or with `enforce=False` just remove them."""
     result = {key: value for key, value in schema.items() if key != MARK}
+    mark = schema.get(MARK, {}) if enforce else {}
+    plain = plain or "plain" in mark
     if "properties" in schema:
         result["properties"] = {
-            name: applied(field, enforce=enforce) for name, field in schema["properties"].items()
+            name: applied(field, enforce=enforce, plain=plain) for name, field in schema["properties"].items()
         }
     for key in schema.keys() & {"items", "additionalProperties"}:
-        result[key] = applied(schema[key], enforce=enforce)
-    mark = schema.get(MARK, {}) if enforce else {}
+        result[key] = applied(schema[key], enforce=enforce, plain=plain)
     if "rules" in mark:
         result[_RULES] = [*schema.get(_RULES, ()), *mark["rules"]]
-    elif mark.get("message"):
+    elif mark.get("message") and not plain:
         result[_RULES] = [{"rule": f"self.matches(r'{mark['pattern']}')", "message": mark["message"]}]
-    elif mark:
+    elif "pattern" in mark:
         result["pattern"] = mark["pattern"]
     return result
 

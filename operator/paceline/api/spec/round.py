@@ -37,8 +37,8 @@ from paceline.api.spec.load import (
 from paceline.api.spec.monitors import Monitors
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.rates import RateControl
-from paceline.api.spec.scenario import Scenario, UncheckedThreshold, check_scenario
-from paceline.api.spec.thresholds import THRESHOLD_PRECHECK, Threshold, parse_threshold
+from paceline.api.spec.scenario import Scenario, check_scenario
+from paceline.api.spec.thresholds import Threshold, ThresholdText, parse_threshold
 from paceline.api.units import Duration, PositiveDuration
 
 ABORT_AFTER = 5.0
@@ -68,7 +68,7 @@ _PRECHECKS = prechecks.holds(
 )
 
 
-ThresholdText = Annotated[UncheckedThreshold, Field(json_schema_extra=THRESHOLD_PRECHECK)]
+_PLAIN = Field(json_schema_extra=prechecks.without_messages())
 
 
 class Round(Model):
@@ -99,7 +99,9 @@ class Round(Model):
     the sum of theirs."""
     workload: Workload | None = None
     """The Python class that makes the operations."""
-    scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=limits.SCENARIOS)] | None = None
+    scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=limits.SCENARIOS), _PLAIN] | None = (
+        None
+    )
     """Workloads that run at the same time, each with its own workers, pacing, figures and thresholds."""
     tx_number: OperationCount | None = None
     """How many operations the round makes, over all its workers. A workload needs this or txDuration."""
@@ -132,7 +134,7 @@ class Round(Model):
     thresholds: Annotated[list[ThresholdText], Field(max_length=limits.THRESHOLDS)] = []
     """Conditions that must hold for the run to pass, such as 'p99 < 20ms', 'login.p95 < 1s' for an operation
     or a step, 'orders/p99 < 20ms' for a scenario, or 'cpu.max < 0.8' for a monitor."""
-    abort_on: Annotated[list[UncheckedThreshold], Field(max_length=limits.ABORT_CONDITIONS)] | None = None
+    abort_on: Annotated[list[ThresholdText], Field(max_length=limits.ABORT_CONDITIONS), _PLAIN] | None = None
     """Conditions on the figures so far, written like thresholds, such as 'errorRate > 20%'. When one is true,
     the load stops and the run fails."""
     abort_after: Duration | None = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from paceline.api import limits, prechecks
 from paceline.api.base import Json, Model
@@ -24,11 +24,8 @@ from paceline.api.spec.load import (
 )
 from paceline.api.spec.monitors import Monitors
 from paceline.api.spec.rates import RateControl
-from paceline.api.spec.thresholds import valid_threshold
+from paceline.api.spec.thresholds import ThresholdText
 from paceline.api.units import Duration, PositiveDuration
-
-# These have no precheck, which for so many texts would exceed the API server's budget for CEL.
-UncheckedThreshold = Annotated[str, Field(max_length=200), AfterValidator(valid_threshold)]
 
 
 class Scenario(Model):
@@ -65,7 +62,7 @@ class Scenario(Model):
     """How long an operation may take before it counts as failed. By default the round's."""
     max_in_flight: InFlight | None = None
     """The most operations that may be in progress at once, over the scenario's workers."""
-    thresholds: Annotated[list[UncheckedThreshold], Field(max_length=limits.THRESHOLDS)] = []
+    thresholds: Annotated[list[ThresholdText], Field(max_length=limits.THRESHOLDS)] = []
     """Conditions on this scenario's own figures, which must hold for the run to pass."""
 
     @model_validator(mode="before")

@@ -6,7 +6,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
 
 from paceline.api import prechecks
 from paceline.api.figure_names import FigureName, parse_figure_name
@@ -68,9 +70,14 @@ def parse_threshold(text: str, scenarios: Collection[str] = ()) -> Threshold:
     return threshold
 
 
-def valid_threshold(text: str) -> str:
+def _valid_threshold(text: str) -> str:
     parse_threshold(text)
     return text
+
+
+ThresholdText = Annotated[
+    str, Field(max_length=200, json_schema_extra=THRESHOLD_PRECHECK), AfterValidator(_valid_threshold)
+]
 
 
 def check_value(threshold: Threshold) -> None:
