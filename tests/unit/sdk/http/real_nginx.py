@@ -76,11 +76,7 @@ class Nginx:
         program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
         if not program or not shutil.which("openssl"):
             pytest.skip("this test needs the programs nginx and openssl")
-        self._certify("ca", "-addext", "basicConstraints=critical,CA:TRUE")
-        self._certify("stranger", "-addext", "basicConstraints=critical,CA:TRUE")
-        names = "subjectAltName=DNS:localhost,IP:::1"
-        self._certify("server", "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", names)
-        self._certify("client", "-CA", "ca.pem", "-CAkey", "ca.key")
+        self.make_certificates()
         (self.directory / "www").mkdir()
         (self.directory / "www/large").write_bytes(LARGE)
         (self.directory / "www/short").write_bytes(b"short")
@@ -88,6 +84,13 @@ class Nginx:
             file.truncate(HUGE_BYTES)
         # Another process can take a port between its choice here and nginx's bind.
         assert any(self._launch(program) for _ in range(3)), (self.directory / "error.log").read_text()
+
+    def make_certificates(self):
+        self._certify("ca", "-addext", "basicConstraints=critical,CA:TRUE")
+        self._certify("stranger", "-addext", "basicConstraints=critical,CA:TRUE")
+        names = "subjectAltName=DNS:localhost,IP:::1"
+        self._certify("server", "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", names)
+        self._certify("client", "-CA", "ca.pem", "-CAkey", "ca.key")
 
     def stop(self):
         if self._process:
