@@ -27,6 +27,7 @@ from paceline.kube.backend import closed_ports
 from paceline.kube.backend.blob_checks import BlobChecks
 from paceline.kube.backend.blob_collector import BlobCollector
 from paceline.kube.backend.blob_writer import BlobWriter
+from paceline.kube.backend.creation_refused import CreationRefused
 from paceline.kube.backend.pod_metrics import PodMetricsSampler
 from paceline.kube.backend.reader import CHILD_KINDS, Reader
 from paceline.kube.backend.start_limiter import StartLimiter
@@ -45,14 +46,6 @@ _REFUSAL_TTL = 15.0
 log = logging.getLogger(__name__)
 
 
-class _Refused(Exception):
-    """A child could not be created, for a cause that the user should see."""
-
-    def __init__(self, cause: Cause) -> None:
-        super().__init__(cause.message)
-        self.cause = cause
-
-
 class KubeBackend:
     """Implements the controller's Backend with Jobs, ConfigMaps, claims and snapshots."""
 
@@ -66,7 +59,7 @@ class KubeBackend:
         self._config_maps = NamedConfigMaps(api, settings.namespaces, wake)
         self._blob_checks = BlobChecks(api, store, settings.blob_cap)
         self._blob_collector = BlobCollector(api, store, settings.blob_cap, clock)
-        self._blob_writer = BlobWriter(store, settings.blob_cap, self._create)
+        self._blob_writer = BlobWriter(api, store, settings.blob_cap, self._create)
         self._usage = PodMetricsSampler(api, clock)
         self._start_limiter = StartLimiter(settings.starting_per_node or 0, wake, self._reader.node)
         self._settings = settings
@@ -192,7 +185,7 @@ class KubeBackend:
                 earlier = self._refusals.get(ref, {}).pop(name, None)
                 try:
                     await self._make(resource, action)
-                except _Refused as refused:
+                except CreationRefused as refused:
                     self._start_limiter.give_up(ref, name)
                     self._refusals.setdefault(ref, {})[name] = (
                         refused.cause,
@@ -209,8 +202,7 @@ class KubeBackend:
                 for config_map in await configmap_records.pack(owner, action):
                     await self._create(owner, kinds.CONFIG_MAP, config_map)
             case actions.WriteBlobs():
-                if no_room := await self._blob_writer.write(owner, action):
-                    raise _Refused(no_room)
+                await self._blob_writer.write(owner, action)
                 await self.apply(owner, action.then)
             case actions.CreateVolume():
                 await self._create(owner, kinds.CLAIM, objects.claim(owner, action))
@@ -222,7 +214,7 @@ class KubeBackend:
     async def _create_task(self, owner: Resource, action: actions.CreateTask) -> None:
         program, sdk = action.spec.program, None
         if program and not program.command and not action.spec.image:
-            raise _Refused(
+            raise CreationRefused(
                 Cause(Reason.INVALID_SPEC, "on a cluster it needs an image or a command", final=True)
             )
         if needs_sdk(action.spec, self._settings):
@@ -242,11 +234,11 @@ class KubeBackend:
             found = found or await self._api.create(kind, owner.namespace, body)
         except ApiError as error:
             if refusal := refusal_of(error):
-                raise _Refused(refusal) from None
+                raise CreationRefused(refusal) from None
             if error.status != 409 or not (found := await self._api.get(kind, owner.namespace, name)):
                 raise
         if not belongs_to(found, controller_of(body)["uid"]):
-            raise _Refused(Cause(Reason.NAME_TAKEN, f"the {kind.name} {name} exists, and is not ours"))
+            raise CreationRefused(Cause(Reason.NAME_TAKEN, f"the {kind.name} {name} exists, and is not ours"))
         self._store.put(kind, found)
         return found
 
