@@ -9,7 +9,7 @@ import tracemalloc
 
 import pytest
 
-from paceline_sdk.latency_logs import files, read_latency_logs
+from paceline_sdk.latency_logs import files, read_latency_logs, shapes
 from paceline_sdk.shared.errors import TaskError
 from tests.support.latency_logs import RUN, START, assert_percentiles, merged, read
 
@@ -54,6 +54,40 @@ def test_the_percentiles_of_all_workers_files_are_those_of_all_their_lines(tmp_p
         assert_percentiles(operation.dump(), samples[operation.name])
     assert [each["logs"]["files"] for each in measurements] == [2, 2, 2]
     assert sum(each["logs"]["skippedLines"] for each in measurements) == noise
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_matching_once_for_each_shape_gives_what_matching_each_line_does(tmp_path, monkeypatch, seed):
+    draw = random.Random(seed)
+    spec = TIMED | {
+        "regex": r"^(?P<time>[^,]*),(?P<name>[a-z]\d)?,(?P<value>[0-9.]+)(?: (?P<failed>\d{3}))?$"
+    }
+    values = ["1.5", "22", "93", "7 503", "skipped", "2e3", "x", *(["9e9", "-1"] if seed % 3 == 0 else [])]
+    lines = [
+        f"{START + draw.uniform(1, 9):.{seed % 2}f},{draw.choice(['a1', 'a2', ''])},{draw.choice(values)}\n"
+        for _ in range(600)
+    ]
+    (tmp_path / "a.log").write_text("".join(lines))
+    assert shapes.treats_digits_alike(spec["regex"])
+
+    def outcome(by_shape):
+        monkeypatch.setattr(shapes.ShapedLines, "are_repetitive", lambda _: by_shape)
+        try:
+            measurement = read(tmp_path, spec)
+        except TaskError as error:
+            return error.message
+        return merged([measurement]).dump(), measurement["logs"]
+
+    assert outcome(True) == outcome(False)
+
+
+@pytest.mark.parametrize(
+    "status", ["5..", "[5-9]..", r"\x35..", r"\065..", r"[\d]{2}3", "[^2]{3}", "[+-0-9]?5..", r"\Q5\E.."]
+)
+def test_a_regex_that_tells_digits_apart_sees_each_lines_own(tmp_path, status):
+    spec = PLAIN | {"regex": rf"^(?P<value>\d+) (?:(?P<failed>{status})|...)$"}
+    result = figures(tmp_path, spec, "1 222\n1 503\n" * 50)
+    assert (result.succeeded, result.failed) == (50, 50)
 
 
 @pytest.mark.parametrize("seed", range(3))

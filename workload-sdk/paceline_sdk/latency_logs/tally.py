@@ -69,7 +69,7 @@ class Tally:
         return {
             "version": 1,
             "startAt": run.start_at,
-            "late": run.begin,
+            "late": begin,
             "ended": run.end,
             "window": {"begin": begin, "sendingEnd": end, "end": end},
             **self._recorder.as_json(min(limits.TIMELINE_BYTES, limits.ROUND_TIMELINE_BYTES // workers)),

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from paceline_sdk.latency_logs.files import BadLog, Block, quoted
+from paceline_sdk.latency_logs.shapes import ShapedLines, treats_digits_alike
 from paceline_sdk.latency_logs.tally import Tally
 from paceline_sdk.latency_logs.times import time_reader
 from paceline_sdk.shared.histogram import HIGHEST
@@ -26,6 +28,9 @@ _BLANK_LINE = re.compile(rb"\n(?=\n)")
 # How many of the lines before a last one without a line feed it is compared with.
 _COMPARED_LINES = 1000
 
+_Batches = defaultdict[tuple[bytes, int], list[int]]
+"""The latencies of successes, by their name and the second of the round in which they ended."""
+
 
 class TextLog:
     """Reads the blocks of all of a worker's files, in order."""
@@ -37,6 +42,7 @@ class TextLog:
         self._regex = compile_line_regex(widened(spec["regex"]))
         self._groups = [self._regex.groupindex.get(name.encode(), 0) for name in GROUPS]
         """The number of each of `GROUPS` in the expression, or 0 if it lacks that one."""
+        self._by_shape = treats_digits_alike(spec["regex"])
         self._read_time: Callable[[bytes], float] | None = None
         self._first_line: bytes | None = None
         self._previous = b""
@@ -60,10 +66,50 @@ class TextLog:
         self.skipped_lines += lines - self._take_samples(block)
 
     def _take_samples(self, block: Block) -> int:
-        """This loop runs for every sample, so successes are only collected, and then counted in batches."""
+        """Returns their number. Successes are only collected at first, and then counted in batches."""
+        batches: _Batches = defaultdict(list)
+        shaped = ShapedLines(block.text) if self._by_shape else None
+        if shaped and shaped.are_repetitive():
+            samples, left = 0, set()
+            for shape, lines in shaped.by_shape.items():
+                if match := self._regex.search(shape):
+                    if self._collect_alike(lines, match, batches):
+                        samples += len(lines)
+                    else:
+                        left.add(shape)
+            if left:
+                samples += self._collect_each(replace(block, text=shaped.only(left)), batches)
+        else:
+            samples = self._collect_each(block, batches)
+        for (name, second), latencies in batches.items():
+            self._tally.add_successes(name, second, latencies)
+        return samples
+
+    def _collect_alike(self, lines: list[bytes], match: Any, batches: _Batches) -> bool:
+        """Collect lines that have the shape of `match`, if they all are plain successes."""
+        value, name, failed, time = (
+            slice(*match.span(group)) if group else slice(0) for group in self._groups
+        )
+        if lines[0][failed]:
+            return False
+        try:
+            scale, seconds = self._scale, [0] * len(lines)
+            latencies = [round(float(line[value]) * scale) for line in lines]
+            if min(latencies) < 0 or max(latencies) > HIGHEST:
+                return False
+            if self._tally.timed:
+                read_time = self._read_time = self._read_time or time_reader(lines[0][time])
+                seconds = self._tally.clock.place_all([read_time(line[time]) for line in lines], latencies)
+        except (ValueError, OverflowError):
+            return False
+        for line, second, latency in zip(lines, seconds, latencies, strict=True):
+            batches[line[name], second].append(latency)
+        return True
+
+    def _collect_each(self, block: Block, batches: _Batches) -> int:
+        """Match the lines one by one, and return the number of samples."""
         text, scale, samples, next_line = block.text, self._scale, 0, 0
         value_group, name_group, failed_group, time_group = self._groups
-        batches: defaultdict[tuple[bytes, int], list[int]] = defaultdict(list)
         name, at = b"", 0.0
         for match in self._regex.finditer(text):
             span = match.span
@@ -87,14 +133,13 @@ class TextLog:
                 start, end = span(time_group)
                 at = self._place(block, position, text[start:end], latency)
             batches[name, int(at)].append(latency)
-        for (name, second), latencies in batches.items():
-            self._tally.add_successes(name, second, latencies)
         return samples
 
     def _take_unusual(self, block: Block, position: int, match: Any) -> None:
         """Count a line that is not a plain success, or refuse it."""
-        # A line that the user's own expression matches is read as that says.
-        match = self._as_written.search(block.line_at(position)) or match
+        if self._latency(match.group(self._groups[0]) or b"") is None:
+            # A line that the user's own expression matches is read as that says.
+            match = self._as_written.search(block.line_at(position)) or match
         value, name, failed, time = ((group and match.group(group)) or b"" for group in self._groups)
         latency, word = self._latency(value), _WORD.fullmatch(value.strip())
         if latency is None and not (failed or word):
@@ -132,7 +177,7 @@ class TextLog:
     def _check_last_line(self, block: Block) -> None:
         """A last line needs no line feed, unless it looks like only the beginning of a sample.
 
-        Lines are compared with their numbers blanked out.
+        Lines are compared with each number replaced by 0.
         """
         *earlier, last = (self._previous + block.text).rsplit(b"\n", _COMPARED_LINES)[:-1]
         shape = _NUMBER.sub(b"0", last.removesuffix(b"."))

@@ -73,6 +73,17 @@ class LogClock:
             self._whole_seconds = False
         return end if end > 0 else 0.0
 
+    def place_all(self, times: list[float], nanoseconds: list[int]) -> list[int]:
+        """Like `place` for each, but faster. It returns whole seconds."""
+        self.place(times[0], nanoseconds[0] / 1e9)
+        self.place(max(times), 0)
+        starts = [time - length / 1e9 for time, length in zip(times, nanoseconds, strict=True)]
+        for extreme in (times.index(min(times)), starts.index(min(starts))):
+            self.place(times[extreme], nanoseconds[extreme] / 1e9)
+        self._whole_seconds = self._whole_seconds and not any(time % 1 for time in times)
+        origin = self._origin or 0.0
+        return [int(time - origin) if time > origin else 0 for time in times]
+
     def window(self, *, truncated: bool) -> tuple[float, float]:
         """From the first start to the last end. `truncated` says that whole seconds are rounded down."""
         first, last = self._first, self._last
