@@ -12,6 +12,7 @@ from rich.text import Text
 
 from paceline.api.status.common import Progress
 from paceline.cli.phrases import format_stopwatch, live_figures, scenario_line, step_of
+from paceline.reports.own_metrics import own_headlines
 from paceline.reports.text import printable
 
 _BAR, _SHORTEST_BAR = 30, 8
@@ -92,6 +93,7 @@ class LiveView:
         if progress.succeeded is not None:
             parts.append(Text(f"{progress.succeeded:,} succeeded"))
             parts.append(Text(f"{progress.failed or 0:,} failed", "bold red" if progress.failed else ""))
+        parts += [Text(self._plain(each)) for each in own_headlines(progress.own_metrics)]
         lines: list[Text] = []
         for part in parts:
             if not lines or lines[-1].cell_len + 2 + part.cell_len > width:

@@ -10,6 +10,7 @@ from paceline.api.status.common import Progress
 from paceline.api.units import parse_duration
 from paceline.cli import exits
 from paceline.cli.phrases import format_stopwatch, live_figures, scenario_line, speed_figures, step_of
+from paceline.reports.own_metrics import own_headlines
 from paceline.reports.text import one_line, printable
 from paceline.results.aggregate.live import live_latency
 from paceline.results.evaluate.latencies import judged_latency
@@ -57,7 +58,7 @@ class ProgressDisplay:
         elif text != self._last and (
             step_of(text) != step_of(self._last) or time.monotonic() - self._shown_at > self._repeat_after
         ):
-            extra = live_figures(progress) if progress else []
+            extra = live_figures(progress) + own_headlines(progress.own_metrics) if progress else []
             if progress and progress.seconds_left is not None:
                 extra.append(f"{format_stopwatch(progress.seconds_left)} left")
             scenarios = map(scenario_line, (progress and progress.scenarios) or ())

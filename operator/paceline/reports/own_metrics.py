@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from paceline.api.results.own_metrics import OwnMetricSummary
 from paceline.reports.quantities import with_unit
+from paceline.reports.text import one_line
 from paceline.results.formatting import format_number, format_seconds
 from paceline_sdk.shared.metric_sums import STATISTICS
 
 # A line of progress has room for one figure of each metric. This is the first that the metric has.
 _HEADLINES = ("total", "last", "p99", "mean")
+_MOST_HEADLINES = 8
 
 
 def own_figures(metrics: Iterable[OwnMetricSummary]) -> dict[str, float | None]:
@@ -44,9 +46,10 @@ def own_metric_summary(metric: OwnMetricSummary) -> str:
 
 
 def own_headlines(metrics: Iterable[OwnMetricSummary] | None) -> list[str]:
-    """One figure of each metric that has any, such as `lag.last 120 ms`."""
-    return [
+    """One figure of each of the first few metrics that have any, such as `lag.last 120 ms`."""
+    headlines = [
         f"{metric.name}.{statistic} {show_own_value(metric, statistic, float(metric.figures[statistic]))}"
         for metric in metrics or ()
         if (statistic := next((each for each in _HEADLINES if each in metric.figures), None))
     ]
+    return [one_line(each) for each in headlines[:_MOST_HEADLINES]]

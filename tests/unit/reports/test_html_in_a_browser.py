@@ -9,9 +9,21 @@ from paceline.reports.html.report import result_page
 from paceline.reports.html.suite import suite_page
 from paceline.results.compare.comparison import compare
 from paceline.results.formatting import format_seconds
-from tests.unit.reports.sample_results import HOSTILE, cache, command, crashed, hostile, load, result, watched
+from tests.unit.reports.sample_results import (
+    HOSTILE,
+    cache,
+    command,
+    crashed,
+    hostile,
+    load,
+    measured,
+    result,
+    watched,
+)
 from tests.unit.reports.sample_scenarios import shop
 from tests.unit.reports.sample_suites import hostile_suite, nightly, search, suite_result, sweep
+from tests.unit.results.sample_measurements import merge
+from tests.unit.results.sample_metrics import exported
 
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 340, "height": 700}
 # For each piece of text, its contrast with the nearest background behind it.
@@ -43,6 +55,10 @@ def full():
     return result(watched(round_), command(tps=120.5, lost=None), caches=[cache()], **ending, **parameters)
 
 
+def with_own_metrics(unit="rows"):
+    return result(merge(measured(trim=2) | {"ownMetrics": exported(unit)["ownMetrics"]}))
+
+
 def side_by_side(*results, limits=()):
     return comparison_page(compare(results, limits), results)
 
@@ -51,6 +67,8 @@ PAGES = {
     "full": lambda: result_page(full()),
     "scenarios": lambda: result_page(shop()),
     "compared scenarios": lambda: side_by_side(shop(), shop(scan=2)),
+    "own metrics": lambda: result_page(with_own_metrics("<img src=x>&amp;")),
+    "compared own metrics": lambda: side_by_side(with_own_metrics(), with_own_metrics("B")),
     "crashed": lambda: result_page(crashed()),
     "no rounds": lambda: result_page(result(phase="Cancelled", reason="Cancelled", plan=None, seed=None)),
     "nothing succeeded": lambda: result_page(result(load(rate=0, failed=5))),

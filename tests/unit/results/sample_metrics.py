@@ -37,3 +37,16 @@ def recorded(kind, name, values, **options):
         recording.seconds = 10 * position / len(values)
         record(value)
     return recording.measurement()
+
+
+def exported(unit="rows"):
+    """A measurement with a metric of each kind, and one that has no samples."""
+    recording = Recording()
+    metrics = recording.metrics
+    metrics.gauge("unset")
+    for step in range(100):
+        recording.seconds = step / 10
+        metrics.counter("rows", better="higher").add(50)
+        metrics.gauge("lag", unit="s", better="lower").set((step // 10 + 1) / 10)
+        metrics.distribution("batch", unit=unit).record(step - 50)
+    return recording.measurement()

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
+from paceline.api.results.own_metrics import OwnMetricSummary
 
 EndPhase = Literal["Succeeded", "Failed", "Cancelled"]
 Phase = Literal["Queued", "Preparing", "Provisioning", "Running", "Succeeded", "Failed", "Cancelled"]
@@ -119,6 +120,8 @@ class Progress(LiveFigures):
     total: float | None = None
     seconds_left: float | None = None
     scenarios: list[ScenarioProgress] | None = None
+    own_metrics: list[OwnMetricSummary] | None = None
+    """The workload's own metrics so far, without the warm-up."""
 
 
 class Outcome(Stored):

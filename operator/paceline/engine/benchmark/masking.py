@@ -3,8 +3,10 @@
 import contextlib
 
 from paceline.api.masked_json import Masker
+from paceline.api.status.common import Progress
 from paceline.engine.benchmark.run import Run
 from paceline.engine.core.errors import Failure
+from paceline.results.masking import masked_figures
 
 
 def masker_for(run: Run, rounds: slice) -> Masker:
@@ -17,3 +19,10 @@ def masker_for(run: Run, rounds: slice) -> Masker:
         prepared = run.status.parameters_record
         masker.data(run.parameters if prepared else spec.worker_parameters, path="workerParameters")
     return masker
+
+
+def masked_progress(run: Run, index: int, progress: Progress) -> Progress:
+    """The names and units of a workload's own metrics are its only text that comes from the workers."""
+    if not progress.own_metrics:
+        return progress
+    return masked_figures(progress, masker_for(run, slice(index, index + 1)))

@@ -9,6 +9,7 @@ from paceline.api.spec.round import Round
 from paceline.api.status.common import Progress, ScenarioProgress
 from paceline.engine.tasks.task import Task
 from paceline.results.aggregate.live import live_latency, recent_latency, recent_rate
+from paceline.results.aggregate.own_metrics import live_own_metrics
 
 
 def measuring(heading: str, round_: Round, loads: Sequence[Load], task: Task) -> Progress:
@@ -25,6 +26,9 @@ def measuring(heading: str, round_: Round, loads: Sequence[Load], task: Task) ->
         done, total = min(figures["succeeded"] + figures["failed"], round_.tx_number), round_.tx_number
     else:
         done, total = min(_share_done(*pair, elapsed) for pair in zip(loads, scenarios, strict=True)), 1
+    own_metrics = live_own_metrics(
+        each.progress.own_metrics for each in task.reports.values() if each.progress
+    )
     counts = f"{figures['succeeded']} succeeded, {figures['failed']} failed"
     return Progress(
         summary=f"{heading}: {done / total:.0%}, {counts}",
@@ -35,6 +39,7 @@ def measuring(heading: str, round_: Round, loads: Sequence[Load], task: Task) ->
         **figures,
         seconds_left=_seconds_left(round_.length, done / total, elapsed),
         scenarios=scenarios or None,
+        own_metrics=[each.summary() for each in own_metrics] or None,
     )
 
 

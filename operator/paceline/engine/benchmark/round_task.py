@@ -11,6 +11,7 @@ from paceline.api.status.common import Progress
 from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
+from paceline.engine.benchmark.masking import masked_progress
 from paceline.engine.benchmark.progress import measuring
 from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
 from paceline.engine.benchmark.round_assignment import assign_round
@@ -76,7 +77,7 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         abort_if_needed(round_, loads, task)
         # The note goes in the heading, since a terminal replaces the rest of the summary with a bar.
         heading = round_heading(run, index) + progress_note(run.observed, spec.name)
-        run.status.progress = measuring(heading, round_, loads, task)
+        run.status.progress = masked_progress(run, index, measuring(heading, round_, loads, task))
         run.builder.requeue_after(run.observed.platform.progress_interval)
 
 
