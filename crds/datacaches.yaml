@@ -806,6 +806,41 @@ spec:
                                 - Running
                                 - Ended
                                 type: string
+                        ownMetrics:
+                          description: The workload's own metrics so far, without the warm-up.
+                          type: array
+                          items:
+                            description: One of a workload's own metrics, over all workers and without the warm-up.
+                            required:
+                            - name
+                            - kind
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              kind:
+                                enum:
+                                - counter
+                                - gauge
+                                - distribution
+                                type: string
+                              unit:
+                                type: string
+                              better:
+                                enum:
+                                - higher
+                                - lower
+                                type: string
+                              figures:
+                                description: A counter's total and rate, a gauge's min, mean, max and last, or a
+                                  distribution's count, min, mean, max, p50, p90 and p99. Empty if nothing was recorded.
+                                type: object
+                                additionalProperties:
+                                  type: number
+                              problem:
+                                description: Why the figures leave samples out. If there is a problem, no threshold
+                                  on the metric passes.
+                                type: string
                     source:
                       description: The volume and snapshot that hold the data, and how they are cloned.
                       required:
@@ -1171,6 +1206,41 @@ spec:
                           - Waiting
                           - Running
                           - Ended
+                          type: string
+                  ownMetrics:
+                    description: The workload's own metrics so far, without the warm-up.
+                    type: array
+                    items:
+                      description: One of a workload's own metrics, over all workers and without the warm-up.
+                      required:
+                      - name
+                      - kind
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        kind:
+                          enum:
+                          - counter
+                          - gauge
+                          - distribution
+                          type: string
+                        unit:
+                          type: string
+                        better:
+                          enum:
+                          - higher
+                          - lower
+                          type: string
+                        figures:
+                          description: A counter's total and rate, a gauge's min, mean, max and last, or a distribution's
+                            count, min, mean, max, p50, p90 and p99. Empty if nothing was recorded.
+                          type: object
+                          additionalProperties:
+                            type: number
+                        problem:
+                          description: Why the figures leave samples out. If there is a problem, no threshold on
+                            the metric passes.
                           type: string
             default:
               observedGeneration: -1
