@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from paceline.api.results.own_metrics import OwnMetricSummary
 from paceline.reports.quantities import with_unit
 from paceline.reports.text import one_line
-from paceline.results.formatting import format_number, format_seconds
+from paceline.results.formatting import format_number, format_value
 from paceline_sdk.shared.metric_sums import STATISTICS
+
+SCALED_UNITS = ("s", "ratio")
+"""The units in which a value is shown like a built-in one, as 120 ms or 90%."""
 
 # A line of progress has room for one figure of each metric. This is the first that the metric has.
 _HEADLINES = ("total", "last", "p99", "mean")
@@ -27,8 +30,8 @@ def show_own_value(metric: OwnMetricSummary, statistic: str, value: float) -> st
         return f"{value:,.0f}"
     if statistic == "rate":
         return f"{with_unit(value, metric.unit)}/s"
-    if metric.unit == "s" and value > 0:
-        return format_seconds(value)
+    if metric.unit in SCALED_UNITS:
+        return format_value(value, metric.unit)
     if value.is_integer() and abs(value) < 1e15 and metric.unit not in ("B", "bytes"):
         return f"{format_number(value)} {metric.unit or ''}".rstrip()
     return with_unit(value, metric.unit)

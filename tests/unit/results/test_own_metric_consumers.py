@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from paceline.api.results.suite import SuiteResult
+from paceline.api.status.common import Progress
+from paceline.cli.live_view import LiveView
 from paceline.engine.core.state import Resource
 from paceline.kube.manager.status_metrics import StatusCollector
 from paceline.reports.html.own_metric_charts import own_metric_panels
@@ -119,6 +121,16 @@ def test_a_counter_is_charted_as_its_rate_and_the_others_as_their_values():
         "min from -50 rows to 40 rows",
         "unset": None,
     }
+
+
+def test_the_terminals_view_shows_one_figure_of_each_metric(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "120")
+    terminal = type("StandInTerminal", (io.StringIO,), {"isatty": lambda _: True})()
+    view = LiveView(terminal)
+    view.show("a: running", Progress(summary="", own_metrics=merge(exported()).summary().own_metrics))
+    view.clear()
+    assert "batch.p99 48 rows  lag.last 1 s  rows.total 5,000" in terminal.getvalue()
 
 
 def test_prometheus_gets_each_figure_of_a_running_and_of_an_ended_round():

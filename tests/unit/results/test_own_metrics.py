@@ -76,6 +76,7 @@ def test_timelines_of_different_intervals_are_merged_without_losing_a_sample():
         ("gauge", "ms", "x.last == 40", True, "x.last was 40 ms"),
         ("gauge", "%", "x.mean <= 20%", True, "x.mean was 20 %"),
         ("gauge", "ratio", "x.mean <= 20%", False, "x.mean was 20 ratio"),
+        ("gauge", "ms", "x.min > -5ms", True, "x.min was 0 ms"),
         ("gauge", None, "x.min > -1", True, "x.min was 0"),
         ("counter", "us", "x.total < 1ms", True, "x.total was 60 us"),
         ("counter", None, "x.rate > 5", True, "x.rate was 6/s"),
@@ -112,6 +113,7 @@ def test_a_threshold_is_judged_in_the_metrics_unit_or_says_why_it_cannot_be(
     [
         ("rows.rate > 5s", "rate takes a plain number"),
         ("batch.count > 5%", "count takes a plain number"),
+        ("p99 > -5ms", "p99 is a time"),
         ("rows.totl > 5", "did you mean total?"),
         ("total > 5", "'total' is not a metric"),
         ("GET /a.total > 5", "'total' is not a metric"),
@@ -152,7 +154,7 @@ def test_one_refused_sample_misses_the_threshold_with_a_warning():
 @pytest.mark.parametrize(
     ("kind", "options", "problem"),
     [
-        ("distribution", {"unit": "s"}, "its kind, which is distribution and gauge"),
+        ("counter", {"unit": "s"}, "its kind, which is counter and gauge"),
         ("gauge", {"unit": "ms"}, "its unit, which is ms and s"),
         ("gauge", {}, "its unit, which is none and s"),
         ("gauge", {"unit": "s", "better": "higher"}, "its better, which is higher and lower"),

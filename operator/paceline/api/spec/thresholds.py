@@ -105,7 +105,8 @@ def _parse_value(text: str, value: str) -> tuple[float, Unit]:
     if (match := re.fullmatch(f"({_NUMBER}) ?(%?)", value)) and math.isfinite(float(match[1])):
         return (float(Decimal(match[1]) / 100), "%") if match[2] else (float(match[1]), "")
     try:
-        return parse_duration(value), "s"
+        # A workload's own metric may be a negative time, such as a clock's drift.
+        return (-parse_duration(value[1:]) if value.startswith("-") else parse_duration(value)), "s"
     except ValueError:
         raise ValueError(
             f"in the threshold {text!r}, {value!r} is not a value: write a number, a time such as 20ms, "

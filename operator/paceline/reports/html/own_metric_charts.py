@@ -10,7 +10,7 @@ from paceline.api.results.round import RoundResult
 from paceline.reports.html.axes import Axis, compact, linear_axis, time_axis
 from paceline.reports.html.charts import Plot, Series, line_chart, values_of
 from paceline.reports.html.round_charts import Points, length, over_time
-from paceline.reports.own_metrics import own_metric_summary, show_own_value
+from paceline.reports.own_metrics import SCALED_UNITS, own_metric_summary, show_own_value
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.metric_sums import Totals
 
@@ -53,14 +53,14 @@ def _chart(round_: RoundResult, metric: OwnMetric) -> Plot | None:
 
 def _note(metric: OwnMetric) -> str:
     unit = f"{metric.unit or ''} per second".lstrip() if metric.kind == "counter" else metric.unit
-    scaled = metric.kind != "counter" and metric.unit == "s"
+    scaled = metric.kind != "counter" and metric.unit in SCALED_UNITS
     parts = [metric.kind, None if scaled else unit, metric.better and f"{metric.better} is better"]
     return ", ".join(filter(None, parts))
 
 
 def _axis(metric: OwnMetric, series: Sequence[Series]) -> Axis:
     show = partial(show_own_value, metric, "rate" if metric.kind == "counter" else "mean")
-    scaled = metric.kind != "counter" and metric.unit == "s"
+    scaled = metric.kind != "counter" and metric.unit in SCALED_UNITS
     return linear_axis(values_of(series), lambda value: show(float(value)), show if scaled else compact)
 
 

@@ -19,6 +19,9 @@ def own_figure_names(metrics: Iterable[OwnMetricSummary]) -> list[str]:
 
 
 def has_statistic(metric: OwnMetricSummary, name: FigureName) -> bool:
+    if metric.problem and not metric.figures:
+        # The workers may disagree on its kind, and then that is the cause to report for any figure.
+        return True
     if metric.kind == "distribution" and name.percentile is not None:
         return name.percentile <= 100
     return name.metric in STATISTICS[metric.kind]
