@@ -31,6 +31,8 @@ def artifacts(
     from paceline.cli.artifacts import show_artifacts
     from paceline.cli.targets import with_client
 
+    if out == "":  # as from a shell variable that is not set
+        raise click.BadParameter("it is empty: write . for the current folder", param_hint="--out")
     return with_client(
         target,
         lambda client: show_artifacts(
