@@ -6,6 +6,7 @@ import os
 import subprocess
 
 import pytest
+from hdrh.histogram import HdrHistogram
 
 from tests.support import conda_forge
 from tests.support.latency_logs import assert_percentiles
@@ -57,9 +58,15 @@ def test_a_command_that_fails_is_blamed_and_not_the_log_that_it_never_wrote(back
 
 
 @pytest.mark.slow_on_cluster
-def test_a_suite_ranks_by_a_logged_percentile(backend):
-    only = logging(backend, 'echo "login $(matrix.ms)" >"$0/a.log"')
-    result = backend.run(suite(only, matrix={"ms": [30, 20]}, rankBy={"metric": "login.p95"})).passed()
+def test_a_suite_ranks_by_a_percentile_from_an_hdr_log(backend):
+    files = {}
+    for milliseconds in (30, 20):
+        (histogram := HdrHistogram(1, 1000, 2)).record_value(milliseconds)
+        files[f"{milliseconds}.hlog"] = f"Tag=login,0.000,1.000,0.000,{histogram.encode().decode()}\n"
+    latencies = {"files": "*.hlog", "format": "hdr", "unit": "ms"}
+    only = logging(backend, 'cp $(matrix.ms).hlog "$0"', latencies=latencies)
+    ranked = suite(only, template={"files": files}, matrix={"ms": [30, 20]}, rankBy={"metric": "login.p95"})
+    result = backend.run(ranked).passed()
     assert [(each["name"], each["median"]) for each in result["variants"]] == [
         ("ms=20", 0.02),
         ("ms=30", 0.03),
