@@ -25,6 +25,7 @@ VALUES = st.text(st.sampled_from(',;\t|" \nae0é'), max_size=5)
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.rstrip().encode(),
+        CLEAN.replace("name,pin", "NAME,Pin").encode(),
         'name\tpin\r\nZoë\t007\r\n"Lee, ""Al"""\t1.50\r\n'.encode("utf-16"),
         'name;pin\nZoë;007\n"Lee, ""Al""";1.50\n'.encode(),
         'sep=;\nname;pin\nZoë;007\n"Lee, ""Al""";1.50\n'.encode(),
@@ -46,7 +47,7 @@ def test_a_headings_spaces_are_underscores_and_a_values_are_kept():
     [
         (b"", "is empty"),
         (b"name,pin\n,\n", "has no rows"),
-        (b"Name,pin\ns3cr3t,1", "has no column name; did you mean Name?"),
+        (b"Names,pin\ns3cr3t,1", "has no column name; did you mean Names?"),
         (b"user,pin\ns3cr3t,1", "has no column name: it has user, pin"),
         (b"ann,s3cr3t\nbob,1", "its first line must name the columns"),
         (b"Users of May\n\nname;pin\ns3cr3t;1", "line 3 looks like its header"),

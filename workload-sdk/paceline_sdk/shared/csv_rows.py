@@ -44,6 +44,9 @@ def read_rows(content: bytes, columns: Sequence[str]) -> list[Row]:
     if not header:
         raise CsvError("is empty: its first line must name the columns")
     names = list(map(_column_name, header))
+    # A heading in another case will do, if none is exact.
+    wanted = {column.casefold(): column for column in columns if column not in names}
+    names = [name if name in columns else wanted.get(name.casefold(), name) for name in names]
     for column in columns:
         if column not in names:
             raise UnknownColumnError(column, _advice(column, names, columns, text))
