@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 _LONGEST_THINK = 86_400
+# Filling in an object's slots costs half as much as calling a constructor, which counts for each step.
+_new = object.__new__
 
 
 class User:
@@ -70,7 +72,9 @@ class Operation:
     def step(self, name: str) -> "Step":
         """Time a part of this operation, as in `with operation.step("login"): ...`. The step gets figures of
         its own, such as `login.p95`."""
-        return Step(self, str(name))
+        step = _new(Step)
+        step._operation, step._name = self, name if name.__class__ is str else str(name)
+        return step
 
     def think(self, seconds: float) -> Any:
         """Pause, as a person does between two clicks. An async workload must await this. The pause is in no
@@ -131,37 +135,45 @@ class StepTiming:
 
     __slots__ = ("ended", "failure", "name", "raised", "started")
 
-    def __init__(self, name: str, started: int) -> None:
-        self.name = name
-        self.started = started
-        self.ended: int | None = None
-        self.raised: type[BaseException] | None = None
-        self.failure: str | None = None
-        """The kind of error that the block passed to `Operation.fail`."""
+    name: str
+    started: int
+    ended: int | None
+    raised: type[BaseException] | None
+    failure: str | None
+    """The kind of error that the block passed to `Operation.fail`."""
 
 
 class Step:
     """The context manager that times a step. The step fails if its block raises, calls `fail`, or times
     out."""
 
-    def __init__(self, operation: Operation, name: str) -> None:
-        self._operation = operation
-        self._name = name
+    __slots__ = ("_earlier_failure", "_name", "_operation", "_timing")
+
+    _operation: Operation
+    _name: str
 
     def __enter__(self) -> None:
         operation = self._operation
         self._earlier_failure = operation._failure
+        self._timing = timing = _new(StepTiming)
+        timing.name = self._name
+        timing.ended = timing.raised = timing.failure = None
+        now = operation._source.clock()
+        timing.started = now if operation._thought is None else operation._without_thinking(now)
         if operation._steps is None:
-            operation._steps = []
-        self._timing = StepTiming(self._name, operation._without_thinking(operation._source.clock()))
-        operation._steps.append(self._timing)
+            operation._steps = [timing]
+        else:
+            operation._steps.append(timing)
 
-    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+    def __exit__(
+        self, raised: type[BaseException] | None, _error: object = None, _trace: object = None
+    ) -> None:
         operation, timing = self._operation, self._timing
         if operation._failure is not None and self._earlier_failure is None:
             timing.failure = operation._failure[0]
         timing.raised = raised
-        timing.ended = operation._without_thinking(operation._source.clock())
+        now = operation._source.clock()
+        timing.ended = now if operation._thought is None else operation._without_thinking(now)
 
 
 class Source:

@@ -42,6 +42,7 @@ class Connection(asyncio.Protocol):
         self._timer: asyncio.TimerHandle | None = None
         self._deadline = 0.0
         self._descriptor = -1
+        self._poll: select.poll | None = None
 
     def exchange(self, message: bytes, wanted: Wanted) -> asyncio.Future[Response]:
         self._waiter = waiter = self._create_future()
@@ -99,9 +100,10 @@ class Connection(asyncio.Protocol):
         see."""
         if self.transport.is_closing() or self.transport.get_write_buffer_size():
             return False
-        poll = select.poll()
-        poll.register(self._descriptor, select.POLLIN)
-        return not poll.poll(0)
+        if self._poll is None:
+            self._poll = select.poll()
+            self._poll.register(self._descriptor, select.POLLIN)
+        return not self._poll.poll(0)
 
     def close(self, failure: HttpError | None = None) -> None:
         """Close the connection at once, and fail the request in progress if there is one."""

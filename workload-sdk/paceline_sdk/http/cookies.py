@@ -19,6 +19,8 @@ PER_DOMAIN = 180
 PER_JAR = 3000
 
 _SET_COOKIE = re.compile(rb"\n(?i:set-cookie):([^\r\n;=]*)=([^\r\n;]*)([^\r\n]*)")
+find_cookie = re.compile(rb"\n(?i:set-cookie):").search
+"""Whether a response's head has a cookie to store."""
 _SECONDS = re.compile(r"-?[0-9]+")
 _BLANK = b" \t"
 

@@ -27,11 +27,15 @@ def as_text(value: Any) -> str:
 
 
 def in_query(value: Any) -> str:
+    if value.__class__ is str and value.isascii() and value.isalnum():
+        return value
     text = as_text(value)
     return text if _is_unreserved(text) else quote(text, safe="")
 
 
 def in_path(value: Any) -> str:
+    if value.__class__ is str and value.isascii() and value.isalnum():
+        return value
     text = in_query(value)
     # Servers resolve these even when they are percent-encoded.
     if text in (".", ".."):

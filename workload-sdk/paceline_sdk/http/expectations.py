@@ -10,7 +10,7 @@ from paceline_sdk.shared.templates import Reference, Template, map_texts, refere
 
 _Matcher = Callable[[Any, Sequence[Any]], bool]
 
-_scan = json.JSONDecoder().raw_decode
+_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 class NotJson(ValueError):
@@ -21,10 +21,10 @@ def parse_body(body: bytes) -> Any:
     try:
         # Nearly every body is UTF-8 that starts with its value, and this way takes half the time.
         text = body.decode()
-        document, end = _scan(text)
+        document, end = _scan(text, 0)
         if end == len(text) or not text[end:].strip(" \t\r\n"):
             return document
-    except (ValueError, RecursionError):
+    except (StopIteration, ValueError, RecursionError):
         pass
     try:
         return json.loads(body)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
-from paceline_sdk.http.cookies import CookieJar, Site
+from paceline_sdk.http.cookies import CookieJar, Site, find_cookie
 from paceline_sdk.http.decompression import decompressed
 from paceline_sdk.http.errors import RedirectRefused, TooManyRedirects
 from paceline_sdk.http.extras import Extras
@@ -114,7 +114,7 @@ class Prepared:
                     inbox.is_final, inbox.redirects = partial(request._on_head, jar, target), visited
                 with (extras := Extras(operation, upload, inbox)):
                     response = await request._sender.exchange(data, deadline, extras)
-            if jar is not None and inbox is None and b"\nset-cookie:" in response.head.lower():
+            if jar is not None and inbox is None and find_cookie(response.head):
                 jar._store(site, target, response.head)
             if response.status not in REDIRECTS or not policy.follow_redirects or not is_redirect(response):
                 if policy.decompress and response.body:
@@ -148,14 +148,14 @@ class Prepared:
 
     def _encode(self, target: str, lines: bytes, cookie: bytes, content: bytes | Upload | None) -> bytes:
         if cookie:
-            lines = b"%bCookie: %b\r\n" % (lines, cookie)
+            lines = b"".join((lines, b"Cookie: ", cookie, b"\r\n"))
         if content is None:
             if self._message.method not in _EXPECT_A_BODY:
                 return b"".join((self._start, target.encode(), self._lines, self._rest, lines, b"\r\n"))
             content = b""
         body = content if isinstance(content, bytes) else b""
-        parts = (self._start, target.encode(), self._lines, len(content), self._rest, lines, body)
-        return b"%b%b%bContent-Length: %d\r\n%b%b\r\n%b" % parts
+        length = b"Content-Length: %d\r\n" % len(content)
+        return b"".join((self._start, target.encode(), self._lines, length, self._rest, lines, b"\r\n", body))
 
     def _find_site(self) -> Site:
         self._site = Site(cookie_host(self._message), self._message.origin.tls)

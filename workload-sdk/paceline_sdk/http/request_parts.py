@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from paceline_sdk.http import escaping
 from paceline_sdk.http.bodies import _charset, _media, encode_content
@@ -25,39 +25,41 @@ class InvalidValue(ValueError):
     """A reference's value cannot be written at its place in the request."""
 
 
-class _Gap(NamedTuple):
-    reference: Reference
-    position: int
-    escape: Escape
-
-
 class Encoded:
     """Encoded bytes with gaps. A gap whose value is known already is filled at once."""
 
     def __init__(self, positions: Positions, charset: str = "utf-8") -> None:
-        self.gaps: list[_Gap] = []
+        self.gaps: list[Reference] = []
         self._positions = positions
         self._charset = charset
-        self._format = b""
+        self._start = b""
+        self._rest: list[tuple[int, Escape, bytes]] = []
+        """Each gap's position and escape, and the bytes that follow it."""
 
     def add(self, literal: bytes) -> None:
-        self._format += literal.replace(b"%", b"%%")
+        if self._rest:
+            at, escape, before = self._rest.pop()
+            self._rest.append((at, escape, before + literal))
+        else:
+            self._start += literal
 
     def add_gap(self, reference: Reference, escape: Escape) -> None:
         if reference.value is not None:
             self.add(self._escaped(reference, escape, reference.value))
         else:
-            self._format += b"%b"
-            self.gaps.append(_Gap(reference, self._positions[reference.name], escape))
+            self.gaps.append(reference)
+            self._rest.append((self._positions[reference.name], escape, b""))
 
     def fill(self, values: Values) -> bytes:
-        charset = self._charset
+        encoded = self._start
         try:
-            return self._format % tuple([escape(values[at]).encode(charset) for _, at, escape in self.gaps])
+            for at, escape, literal in self._rest:
+                encoded += escape(values[at]).encode(self._charset) + literal
         except ValueError:
-            for reference, at, escape in self.gaps:
+            for reference, (at, escape, _) in zip(self.gaps, self._rest, strict=True):
                 self._escaped(reference, escape, values[at])
             raise
+        return encoded
 
     def _escaped(self, reference: Reference, escape: Escape, value: Any) -> bytes:
         try:

@@ -140,7 +140,11 @@ class OutcomeRecorder:
             self._recorder.lateness.record(started - due)
         if operation._steps is not None:
             for timing in operation._steps:
-                self._count_step(series, timing, waited_until if timed_out else None)
+                known = series.steps.get(timing.name)
+                if known and timing.ended is not None and timing.raised is None and timing.failure is None:
+                    known.latency.record(timing.ended - timing.started)
+                else:
+                    self._count_step(series, timing, waited_until if timed_out else None)
 
     def progress(self, now: int, origin: int) -> Json:
         succeeded = self.succeeded
