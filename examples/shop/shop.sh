@@ -3,7 +3,7 @@
 set -eu
 cd "$1"
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=shop \
-  -keyout key.pem -out certificate.pem 2>/dev/null
+  -keyout key.pem -out certificate.pem
 sed "s|@OUTER@|$2|; s|@INNER@|$3|" >nginx.conf <<'END'
 daemon off;
 pid nginx.pid;
@@ -28,7 +28,7 @@ http {
   }
   upstream app { server @INNER@; keepalive 64; }
 
-  map $http_x_body $login { "~^user=(\w+)&password=made-up-\d$" $1; }
+  map $http_x_body $login { "~^(?=.*\bpassword=made-up-\d).*\buser=(\w+)" $1; }
   map "$cookie_session $uri" $owns_cart { "~^(\w+) /carts/cart-of-\1(/|$)" 1; }
   server {
     listen @INNER@;

@@ -62,7 +62,7 @@ from paceline_sdk import Workload
 
 class Login(Workload):
     def submit(self, operation):
-        self.context.publish("lengths", [len(each) for each in self.arguments.values()])
+        self.context.publish("lengths", {key: len(value) for key, value in self.arguments.items()})
         if operation.index:
             raise ValueError(f"refused {self.arguments['plain']}")
 """
@@ -79,7 +79,7 @@ def test_a_scenario_gets_variables_whose_values_its_errors_do_not_show(backend):
         benchmark({"label": "a", "scenarios": [scenario], "pod": pod}, files={"work.py": FAILS})
     )
     (only,) = ended.passed()["rounds"]
-    assert only["outputs"] == [{"lengths": [11, 12, 2]}]
+    assert only["outputs"] == [{"lengths": {"plain": 11, "escaped": 12, "later": 2}}]
     assert only["errors"][0]["message"] == "ValueError: refused ***"
     logs = backend.cli("logs", "bench")
     assert "refused ***" in logs.out

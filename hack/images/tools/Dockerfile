@@ -2,7 +2,7 @@
 ARG BASE=debian:bookworm-slim
 FROM ${BASE}
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nginx prometheus wrk \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nginx openssl prometheus wrk \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
 # For the stand-in service mesh.
 RUN apt-get update \
