@@ -81,7 +81,7 @@ def _check_work(name: str, generator: Generator, scratch: Path) -> None:
     with _RecordingShop() as shop:
         threading.Thread(target=shop.serve_forever, daemon=True).start()
         try:
-            journeys = generator(scratch, f"http://127.0.0.1:{shop.server_port}/", 1).operations
+            journeys = generator(scratch, f"http://127.0.0.1:{shop.server_port}/", 3).operations
         finally:
             shop.shutdown()
     counts = Counter(shop.requests)
