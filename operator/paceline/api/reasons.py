@@ -108,6 +108,7 @@ class Reason(StrEnum):
     WORKER_STALLED = "WorkerStalled"
     OPERATIONS_FAILED = "OperationsFailed"
     OPERATIONS_TIMED_OUT = "OperationsTimedOut"
+    ABORT_NOT_JUDGED = "AbortNotJudged"
     SCENARIO_UNFINISHED = "ScenarioUnfinished"
     REQUESTS_RESENT = "RequestsResent"
     TOO_MANY_NAMES = "TooManyNames"

@@ -40,6 +40,7 @@ _COLUMNS = (
 )
 # These come after the columns that depend on the run, so that they shift no column that a script may rely on.
 _LAST_COLUMNS = ("timedOut", "atLeast", "unsent", "resent")
+_OF_A_STEP = ("succeeded", "failed", "p50", "p90", "p99", "max", "atLeast")
 _ON_NAMES = (Reason.TOO_MANY_NAMES, Reason.UNNAMED_FAILURES)
 _STANDING = (
     *("rank", "median", "min", "max", "aheadOfNext", "behindLeader", "pValue", "limitedBy"),
@@ -68,8 +69,13 @@ def result_csv(result: RunResult) -> str:
                 row | {"round": round_.label, "scenario": scenario.name} for row in _rows(result, scenario)
             )
     varying = dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS + _LAST_COLUMNS)
-    columns = [*_COLUMNS, *varying, *_LAST_COLUMNS]
+    columns = [*_COLUMNS, *sorted(varying, key=_is_new_column), *_LAST_COLUMNS]
     return as_csv([columns, *([row.get(name) for name in columns] for row in rows)])
+
+
+def _is_new_column(name: str) -> bool:
+    """Release 0.1.0 had no such columns, so they go after those whose positions a script may rely on."""
+    return name == "scenario" or name.startswith(("step.", "artifacts."))
 
 
 def suite_csv(result: SuiteResult) -> str:
@@ -131,6 +137,9 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
     if result.artifacts:
         sizes = [each.size for each in result.artifacts if each.round == round_.label]
         whole |= {"artifacts.files": len(sizes), "artifacts.bytes": sum(sizes)}
+    for step in () if round_.scenarios else round_.steps:
+        figures = _figures(step)
+        whole |= {f"step.{step.name}.{name}": figures.get(name) for name in _OF_A_STEP}
     yield whole
     for operation in round_.operations if len(round_.operations) > 1 and not round_.scenarios else ():
         own: dict[str, Value] = {

@@ -69,9 +69,13 @@ def _named_rows(round_: RoundResult, depth: int) -> Iterator[Row]:
         if len(round_.operations) > 1:
             yield Row(depth, operation.name, ["", *_figures(operation)])
         for step in operation.steps:
-            yield Row(depth + 1, step.name, ["", f"{step.count:,}", _count(step.failed), "", *_latency(step)])
-    for unended in (step for step in round_.steps if not step.latency):
-        yield Row(depth + 1, unended.name, ["", "0", _count(unended.failed), "", *_latency(unended)])
+            yield Row(
+                depth + 1, step.name, ["", f"{step.succeeded:,}", _count(step.failed), "", *_latency(step)]
+            )
+    for unsuccessful in (step for step in round_.steps if not step.latency):
+        yield Row(
+            depth + 1, unsuccessful.name, ["", "0", _count(unsuccessful.failed), "", *_latency(unsuccessful)]
+        )
 
 
 def _count(failed: int) -> str:

@@ -32,6 +32,7 @@ CALLS = {
     "annotate": ("data", {"a": "b"}),
     "cancel": ("Benchmark", "bench", 1),
     "record": (OWNER, "result"),
+    "blobs": (OWNER, "artifacts"),
     "records": (OWNER, "scope", "logs"),
     "live_logs": (OWNER, ["task"], None),
     "config_map": ("kept",),

@@ -1,6 +1,7 @@
 """A result with scenarios, measured on a virtual clock."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from paceline.api.spec.benchmark import BenchmarkSpec
@@ -34,4 +35,7 @@ def shop(scan=1):
 
     plan = BenchmarkSpec.model_validate({"rounds": [MIXED]}).dump()
     ending = {"phase": "Failed", "reason": "ThresholdFailed", "message": "a threshold was missed"}
-    return result(run_scenarios(MIXED, orders=_order, reports=report), plan=plan, **ending)
+    # Playwright keeps an event loop running on the tests' own thread.
+    with ThreadPoolExecutor(1) as thread:
+        measured = thread.submit(run_scenarios, MIXED, orders=_order, reports=report).result()
+    return result(measured, plan=plan, **ending)

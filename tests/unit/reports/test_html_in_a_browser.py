@@ -216,7 +216,8 @@ def test_a_report_tells_all_that_the_run_knows(visit):
         shown = page.locator(selector).inner_text()
         assert [text for text in texts if text not in shown] == []
     assert page.locator("#round-1 figcaption b").all_inner_texts() == [
-        *("Throughput", "Latency", "Latency by percentile", "Operations", "CPU, of one core", "Peak memory"),
+        *("Throughput", "Latency", "Latency p50 by operation", "Latency p99 by operation"),
+        *("Latency by percentile", "Operations", "CPU, of one core", "Peak memory"),
         *("CPU", "Memory", "queue", "silent"),
     ]
 

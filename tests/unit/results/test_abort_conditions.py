@@ -7,13 +7,15 @@ import pytest
 
 from paceline.api.protocol.report import Report
 from paceline.api.spec.benchmark import BenchmarkSpec
-from paceline.engine.benchmark.abort_conditions import abort_if_needed, watch_for
+from paceline.engine.benchmark.abort_conditions import abort_if_needed, abort_if_true_in_the_end, watch_for
 from paceline.engine.core.errors import Failure
+from paceline.results.evaluate.abort_conditions import unjudged_conditions
 from paceline_sdk.load.pacer import Pacer
 from paceline_sdk.load.worker_share import share_of
 from paceline_sdk.operation import Source
 from tests.support.manifests import round_
 from tests.unit.results.scenario_rounds import mixed, scenario
+from tests.unit.sdk.virtual_round import run_virtual, taking
 
 
 class Worker:
@@ -144,7 +146,7 @@ def test_an_older_report_does_not_lower_the_throughput():
 def test_a_system_that_answers_nothing_can_abort_the_round(condition):
     watched = watching(condition)
     watched.workers[0].now = 6 * 10**9
-    assert "no operation has ended" in watched.aborted()
+    assert "no such operation has ended" in watched.aborted()
 
 
 def test_a_scenarios_condition_looks_only_at_it_and_waits_for_its_start():
@@ -163,3 +165,21 @@ def test_histograms_are_sent_only_for_a_condition_on_latency():
     for condition, sent in (("errorRate > 1%", False), ("p99 > 1s", True)):
         report = watching(condition).workers[0].make(3, 0.1).report()
         assert bool(report.progress.so_far.whole.histogram) == sent
+
+
+def ended(*conditions):
+    (written,) = BenchmarkSpec.model_validate({"rounds": [round_(abortOn=list(conditions))]}).rounds
+    return written, run_virtual(taking(lambda _: 0.2), txNumber=3)
+
+
+def test_a_condition_that_is_true_of_the_final_figures_aborts_the_run():
+    abort_if_true_in_the_end(*ended("max > 1s"))
+    with pytest.raises(Failure, match=r'round "only" ended with max > 100ms \(max was 200 ms\)'):
+        abort_if_true_in_the_end(*ended("max > 1s", "max > 100ms"))
+
+
+def test_a_condition_that_names_nothing_is_warned_of():
+    written, result = ended("max > 1s", "pya.errorRate > 1%", "default.max > 5%")
+    (warning,) = unjudged_conditions(result, written.abort_conditions)
+    assert warning.message.startswith("abortOn could not judge pya.errorRate > 1% (no operation is named pya")
+    assert "default.max > 5% (" in warning.message and "max > 1s" not in warning.message

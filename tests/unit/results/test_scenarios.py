@@ -120,7 +120,8 @@ def test_a_lost_worker_lets_no_threshold_of_any_scenario_pass():
         ([], False),
         (["orders/errorRate < 1%"], False),
         (["b/errorRate < 60%"], True),
-        (["errorRate < 9%"], True),
+        (["errorRate < 9%"], False),
+        (["errorRate < 60%"], True),
     ],
 )
 def test_a_small_scenarios_failures_are_not_hidden_by_a_large_one(thresholds, excused):

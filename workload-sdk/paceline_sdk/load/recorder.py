@@ -73,8 +73,8 @@ class StepSeries:
     def __init__(self) -> None:
         self.latency = Histogram()
         self.failure_times = FailureTimes()
-        self.failed_but_timed = 0
-        """How often the block called `fail` but ran to its end. Those runs are in `latency` too."""
+        self.finished_failures = 0
+        """How many of the failures called `fail`, and then ran to the block's end."""
 
 
 class Series:
@@ -146,8 +146,11 @@ class Recorder:
     def record_step(self, series: Series, name: str, length: int, failed: bool = False) -> None:
         """Record a step whose block ran to its end."""
         step = self.step_of(series, name)
-        step.latency.record(length)
-        step.failed_but_timed += failed
+        if failed:
+            step.failure_times.record(length, timed_out=False)
+            step.finished_failures += 1
+        else:
+            step.latency.record(length)
 
     def step_of(self, series: Series, name: str) -> StepSeries:
         if name not in series.steps:
@@ -228,7 +231,7 @@ def _steps(series: Series) -> Json:
     for name, step in series.steps.items():
         if step.latency.counts:
             timed[name] = timings_json(step.latency)
-        if failures := step.failure_times.as_json() | _present(timed=step.failed_but_timed or None):
+        if failures := step.failure_times.as_json() | _present(finished=step.finished_failures or None):
             failed[name] = failures
     return {"steps": timed, **_present(stepFailures=failed or None)}
 

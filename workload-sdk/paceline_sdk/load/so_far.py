@@ -16,12 +16,10 @@ class _Tally:
         self._succeeded = self._failed = 0
         self._latency, self._failure_time, self._timeouts = Histogram(), Histogram(), Timeouts()
 
-    def add(
-        self, latency: Histogram, failures: FailureTimes, batch: list[int], failed_but_timed: int
-    ) -> None:
+    def add(self, latency: Histogram, failures: FailureTimes, batch: list[int]) -> None:
         timed, others = latency.counts.copy(), failures.others.counts.copy()
-        self._succeeded += max(sum(timed.values()) + len(batch) - failed_but_timed, 0)
-        self._failed += sum(others.values()) + failures.timeouts.count + failed_but_timed
+        self._succeeded += sum(timed.values()) + len(batch)
+        self._failed += sum(others.values()) + failures.timeouts.count
         self._timeouts.add(failures.timeouts.count, failures.timeouts.shortest)
         if self._with_latency:
             for total, counts in ((self._latency.counts, timed), (self._failure_time.counts, others)):
@@ -48,7 +46,7 @@ def tallies(series: Mapping[str, Series], watch: Json) -> Json:
         for name in names:
             if step := each.steps.get(name):
                 tally = steps.setdefault(name, _Tally(with_latency=latency))
-                tally.add(step.latency, step.failure_times, [], step.failed_but_timed)
+                tally.add(step.latency, step.failure_times, [])
     return {
         "whole": _of_operations(series.values(), latency),
         "operations": {name: _of_operations([series[name]], latency) for name in names if name in series},
@@ -59,5 +57,5 @@ def tallies(series: Mapping[str, Series], watch: Json) -> Json:
 def _of_operations(series: Iterable[Series], latency: bool) -> Json:
     tally = _Tally(with_latency=latency)
     for each in series:
-        tally.add(each.latency, each.failure_times, each.batch, 0)
+        tally.add(each.latency, each.failure_times, each.batch)
     return tally.as_json()

@@ -40,6 +40,9 @@ class Figures:
         self.errors.update({error["kind"]: error["count"] for error in operation["errors"]})
         for name, timings in operation["steps"].items():
             self.steps[name] += Histogram.decode(timings["histogram"]).count
+        for name, failures in operation.get("stepFailures", {}).items():
+            if finished := failures.get("finished"):
+                self.steps[name] += finished
         self.failed = self.errors.total()
 
 

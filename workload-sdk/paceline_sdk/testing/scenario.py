@@ -33,6 +33,9 @@ class Scenario:
             raise ValueError("set either tx_number or tx_duration")
         if self.users and (self.rate_control or self.max_in_flight):
             raise ValueError("users excludes rate_control and max_in_flight")
+        for name in ("tx_duration", "ramp_up", "think_time", "start_after", "trim", "operation_timeout"):
+            if isinstance(value := getattr(self, name), str):
+                raise TypeError(f"{name} is a number of seconds here, not {value!r}")
         if (self.ramp_up or self.think_time) and not self.users:
             raise ValueError("ramp_up and think_time need users")
         for name in ("workers", "users", "tx_number", "tx_duration", "operation_timeout", "max_in_flight"):

@@ -85,8 +85,8 @@ class StepFailures(Stored):
     """Those that timed out."""
     failure_time: Timings | None = None
     """The durations of the other failures. They may be rounded down."""
-    timed: Count = 0
-    """How many of the failures also have a duration in `steps`."""
+    finished: Count = 0
+    """How many of those other failures ran to the step's end."""
 
 
 class Operation(Stored):
@@ -106,7 +106,7 @@ class Operation(Stored):
     failure_time: Timings | None = None
     """The durations of the other failed operations. They may be rounded down."""
     steps: dict[Name, Timings] = Field(default_factory=dict, max_length=limits.STEP_NAMES + 1)
-    """The durations of the steps that ran to their end, by the step's name."""
+    """The durations of the steps that succeeded, by the step's name."""
     step_failures: dict[Name, StepFailures] = Field(default_factory=dict, max_length=limits.STEP_NAMES + 1)
     """The failures of steps, by the step's name."""
     end: Seconds | None = None

@@ -134,11 +134,20 @@ class StepFigures(Stored):
 
     name: str
     count: int
-    """How often the step ran to its end. `latency` is the time that those runs took."""
+    """How often the step ran to its end, even if it called `fail`."""
+    succeeded: int = 0
+    """How often it succeeded. `latency` is the time that those runs took."""
     failed: int = 0
     """How often the step raised an exception, called `fail` or timed out."""
     latency: Latency
     judged_latency: JudgedLatency | None = None
+
+    @model_validator(mode="after")
+    def _read_successes(self) -> Self:
+        """Release 0.1.0 did not tell a step's successes from its failures."""
+        if "succeeded" not in self.model_fields_set:
+            self.succeeded = self.count
+        return self
 
 
 class OperationFigures(Stored):

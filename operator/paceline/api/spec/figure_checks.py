@@ -96,6 +96,8 @@ def _check_on_workload(figure: FigureName, threshold: Threshold | None, monitore
         if not (figure.builtin or may_be_own):
             known = [*METRICS, *(OWN_STATISTICS if figure.name else ()), *monitored]
             hint = suggestion(figure.metric, known) or f"; use one of {', '.join(known)}"
+            if figure.name is None and hint.startswith("; use"):
+                hint += f", or for a metric of the workload's own a figure such as {figure.metric}.max"
             raise ValueError(f"{figure.metric!r} is not a metric{hint}")
     except ValueError:
         if figure.name and (hint := suggestion(figure.name, monitored)):

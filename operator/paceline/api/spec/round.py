@@ -1,6 +1,7 @@
 """One round of a Benchmark."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -182,9 +183,13 @@ class Round(Model):
             check_pacing(self, self.tx_duration)
         for position, scenario in enumerate(self.scenarios or ()):
             with placed_under("scenarios", position):
-                scenario.check_in(self.tx_duration, self.trim)
+                scenario.check_in(self.tx_duration, self.trim, self.scenario_names)
         if self.timeout and self.length and self.timeout <= self.length:
             refuse("must be longer than txDuration", "timeout")
+        if self.abort_after and self.length and self.abort_after >= self.length - (self.trim or 0):
+            refuse(
+                "is not shorter than the time that the round measures, so it could never abort", "abortAfter"
+            )
         return self
 
     @model_validator(mode="before")
@@ -203,21 +208,22 @@ class Round(Model):
                 refuse(
                     f"with latencies, {metric.name!r} is a built-in metric too", "metrics", position, "name"
                 )
-        lists: dict[FieldPath, list[str]] = {
-            ("thresholds",): self.thresholds,
-            ("abortOn",): self.abort_on or [],
-        }
+        for place, text in self.conditions():
+            try:
+                threshold = parse_threshold(text, self.scenario_names)
+                self.check_figure(threshold.figure, monitors, threshold)
+                if place[0] == "abortOn" and monitors and monitors.query_of(threshold.figure):
+                    raise ValueError("a monitor is evaluated only after the round, so it cannot abort it")
+            except ValueError as error:
+                refuse(str(error), *place)
+
+    def conditions(self) -> Iterator[tuple[FieldPath, str]]:
+        """Every threshold and abortOn condition with its place. A scenario's have its name in front."""
+        yield from ((("thresholds", at), text) for at, text in enumerate(self.thresholds))
+        yield from ((("abortOn", at), text) for at, text in enumerate(self.abort_on or ()))
         for position, scenario in enumerate(self.scenarios or ()):
-            lists["scenarios", position, "thresholds"] = scenario.round_thresholds
-        for place, texts in lists.items():
-            for position, text in enumerate(texts):
-                try:
-                    threshold = parse_threshold(text, self.scenario_names)
-                    self.check_figure(threshold.figure, monitors, threshold)
-                    if place == ("abortOn",) and monitors and monitors.query_of(threshold.figure):
-                        raise ValueError("a monitor is evaluated only after the round, so it cannot abort it")
-                except ValueError as error:
-                    refuse(str(error), *place, position)
+            for at, text in enumerate(scenario.round_thresholds):
+                yield ("scenarios", position, "thresholds", at), text
 
     def check_figure(
         self, figure: FigureName, monitors: Monitors | None, threshold: Threshold | None = None
@@ -254,6 +260,10 @@ class Round(Model):
     @property
     def scenario_names(self) -> list[str]:
         return [scenario.name for scenario in self.scenarios or ()]
+
+    @property
+    def abort_conditions(self) -> list[Threshold]:
+        return [parse_threshold(text, self.scenario_names) for text in self.abort_on or ()]
 
     @property
     def all_thresholds(self) -> list[str]:

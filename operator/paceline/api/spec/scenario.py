@@ -24,7 +24,7 @@ from paceline.api.spec.load import (
 )
 from paceline.api.spec.monitors import Monitors
 from paceline.api.spec.rates import RateControl
-from paceline.api.spec.thresholds import ThresholdText
+from paceline.api.spec.thresholds import ThresholdText, parse_threshold
 from paceline.api.units import Duration, PositiveDuration
 
 
@@ -67,7 +67,12 @@ class Scenario(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _trims_in_its_own_unit(cls, data: Any) -> Any:
+    def _is_written_for_a_scenario(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "abortOn" in data:
+            refuse(
+                f"belongs to the round: name this scenario there, as in {data.get('name')!s:.40}/p99 > 1s",
+                "abortOn",
+            )
         return check_trim_unit(data)
 
     @model_validator(mode="after")
@@ -83,7 +88,9 @@ class Scenario(Model):
         left = round(round_duration - (self.start_after or 0), 9)
         return min(self.tx_duration or left, left)
 
-    def check_in(self, round_duration: float | None, round_trim: float | None) -> None:
+    def check_in(
+        self, round_duration: float | None, round_trim: float | None, scenarios: Sequence[str]
+    ) -> None:
         """Refuse a scenario that does not fit its round."""
         start, duration = self.start_after or 0, self.duration_in(round_duration)
         if round_duration and start >= round_duration:
@@ -94,6 +101,12 @@ class Scenario(Model):
         if self.trim is None and round_trim and longest and round_trim >= longest:
             refuse("the round's trim leaves nothing of this scenario to measure: give it a trim of its own")
         check_pacing(self, duration)
+        for position, text in enumerate(self.thresholds):
+            if named := parse_threshold(text, scenarios).figure.scenario:
+                advice = (
+                    f"leave out {named}/" if named == self.name else "put this one in the round's thresholds"
+                )
+                refuse(f"a scenario's thresholds are about its own figures: {advice}", "thresholds", position)
 
     @property
     def pacing(self) -> Json:

@@ -13,7 +13,7 @@ from paceline.cli.manifests.bundler import Included, Patterns, clashes, crlf_scr
 from paceline.cli.manifests.documents import Document
 from paceline.cli.manifests.envelopes import ConfigMap
 from paceline.cli.manifests.inline_files import InlineFiles
-from paceline.cli.manifests.misspelt_monitors import misspelt_monitors
+from paceline.cli.manifests.likely_mistakes import likely_mistakes
 from paceline.cli.manifests.project import Project, Purpose
 from paceline_sdk.shared.encoded_files import ENCODED
 
@@ -46,7 +46,7 @@ class SpecFiles:
     def add_to_benchmark(self, holder: Json, spec: BenchmarkSpec) -> Iterator[Problem]:
         """For a Benchmark, or for one variant of a suite."""
         within = ("spec", "template", "spec") if self.document.kind == "BenchmarkSuite" else ("spec",)
-        self.project.warnings += map(self.document.locate, misspelt_monitors(spec, within))
+        self.project.warnings += map(self.document.locate, likely_mistakes(spec, within))
         yield from self._add(
             holder,
             ("spec",),

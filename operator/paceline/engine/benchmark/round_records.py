@@ -24,6 +24,7 @@ from paceline.results.aggregate.aggregator import AggregatedMeasurement
 from paceline.results.aggregate.monitors import add_monitors, unanswered, without_monitors
 from paceline.results.aggregate.scenarios import merge_loads
 from paceline.results.aggregate.usage import system_figures
+from paceline.results.evaluate.abort_conditions import unjudged_conditions
 from paceline.results.evaluate.truncate import abridged
 from paceline.results.masking import masked_figures
 
@@ -56,6 +57,7 @@ def store_measured(run: Run, index: int, start: float, result: RoundResult) -> N
         result.started_at, result.measured_from, result.ended_at = start, start, start + result.duration
     _add_usage(run, index, result)
     result.warnings += fallback_warnings(run)
+    result.warnings += unjudged_conditions(result, run.spec.rounds[index].abort_conditions)
     if not run.spec.monitors:
         _store_figures(run, index, result)
         return

@@ -152,10 +152,9 @@ def _timings(round_: RoundResult) -> Iterator[summary.Row]:
         return summary.Row(depth, name, [f"{count:,}", *cells])
 
     def judged(depth: int, name: str, figures: RoundResult | OperationFigures | StepFigures) -> summary.Row:
-        timed = figures.count if isinstance(figures, StepFigures) else figures.succeeded
         latency = judged_latency(figures)
         differs = latency and (latency.at_least or figures.judged_latency)
-        return row(depth, name, timed + (figures.failed if differs else 0), latency)
+        return row(depth, name, figures.succeeded + (figures.failed if differs else 0), latency)
 
     if not judged_latency(round_):
         return

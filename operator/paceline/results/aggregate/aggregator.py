@@ -142,8 +142,8 @@ class RoundAggregator:
             own = pool.steps[self._step_name(name, step)]
             own.end = max(own.end, end)
             if step_failures := operation.step_failures.get(step):
-                own.failed += _add_timeouts(own.timeouts, step_failures.timeouts) + step_failures.timed
-                own.failed_but_timed += step_failures.timed
+                own.failed += _add_timeouts(own.timeouts, step_failures.timeouts)
+                own.finished_failures += step_failures.finished
         for item in operation.timeline:
             self._failed[name, item.slot // slots] += item.failed
             if item.timeouts:

@@ -18,8 +18,8 @@ class Pool:
     failure_time: Histogram = field(default_factory=Histogram)
     timeouts: Timeouts = field(default_factory=Timeouts)
     failed: int = 0
-    failed_but_timed: int = 0
-    """For a step, the number of its failures that are also counted in `latency`."""
+    finished_failures: int = 0
+    """For a step, how many of its failures ran to its end."""
     end: float = 0.0
     """When the last operation ended, in seconds since the round's start."""
     errors: Counter[str] = field(default_factory=Counter)
@@ -33,7 +33,7 @@ class Pool:
 
     @property
     def succeeded(self) -> int:
-        return max(self.latency.count - self.failed_but_timed, 0)
+        return self.latency.count
 
     def count_errors(self, kind: str, count: int, message: str) -> None:
         kind = bounded(kind, self.errors, 2 * limits.ERROR_KINDS)
@@ -46,7 +46,7 @@ class Pool:
         self.failure_time.add(other.failure_time)
         self.timeouts.add(other.timeouts.count, other.timeouts.shortest)
         self.failed += other.failed
-        self.failed_but_timed += other.failed_but_timed
+        self.finished_failures += other.finished_failures
         self.end = max(self.end, other.end)
         for kind, count in other.errors.most_common():
             self.count_errors(kind, count, other.messages[kind])

@@ -71,7 +71,8 @@ def named_figures(
             steps=[
                 StepFigures(
                     name=step,
-                    count=own.latency.count,
+                    count=own.succeeded + own.finished_failures,
+                    succeeded=own.succeeded,
                     failed=own.failed,
                     latency=latency,
                     judged_latency=_judged(own.latency, own.timeouts, own.failure_time),

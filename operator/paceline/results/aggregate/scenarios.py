@@ -12,7 +12,7 @@ from paceline.api.spec.thresholds import parse_threshold
 from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
 from paceline.results.aggregate.merge import merge_round
 from paceline.results.aggregate.samples import samples_of
-from paceline.results.evaluate.failures import bounds_all_failures
+from paceline.results.evaluate.failures import covers
 
 # The other warnings compare operations with their pacing, which only a scenario has.
 _OF_THE_WHOLE = (
@@ -47,10 +47,9 @@ def merge_loads(
     result.target_rate = None
     if not all(scenario.service_time for scenario in scenarios):
         result.service_time = None
-    if bounds_all_failures(result):
-        for scenario in scenarios:
-            if scenario.succeeded and all(each.succeeded for each in scenario.operations):
-                scenario.warnings = [w for w in scenario.warnings if w.reason != Reason.OPERATIONS_FAILED]
+    for scenario in scenarios:
+        if covers(result, scenario):
+            scenario.warnings = [w for w in scenario.warnings if w.reason != Reason.OPERATIONS_FAILED]
     theirs = [
         RoundWarning(reason=warning.reason, message=f"in the scenario {scenario.name}, {warning.message}")
         for scenario in scenarios

@@ -1,8 +1,10 @@
 """Finding the failures that the user has not allowed for with a threshold on `errorRate` or `failed`."""
 
+from collections.abc import Iterator
+
 from paceline.api.results.round import OperationFigures, RoundResult
-from paceline.api.spec.thresholds import parse_threshold
-from paceline.results.evaluate.figures import Figure, scenario_names, scope_of
+from paceline.api.spec.thresholds import Threshold, parse_threshold
+from paceline.results.evaluate.figures import Figure, resolve, scenario_names, scope_of
 
 TOLERATED = 0.01
 """The share of operations that may fail without a warning."""
@@ -15,8 +17,9 @@ _OF_FAILURES = ("errorRate", "failed")
 def unbounded_share(round_: RoundResult, figures: RoundResult | OperationFigures) -> float:
     """The share of operations that failed, or 0 if it is small or a threshold says how many may fail."""
     bounded, failed = _bounded_names(round_), figures.failed
-    if figures is round_ and round_.scenarios and None not in bounded:
-        return max(unbounded_share(scenario, scenario) for scenario in round_.scenarios)
+    if figures is round_ and round_.scenarios:
+        left = (scenario for scenario in round_.scenarios if not covers(round_, scenario))
+        return max((unbounded_share(scenario, scenario) for scenario in left), default=0.0)
     if isinstance(figures, RoundResult):
         failed -= sum(each.failed for each in round_.operations if each.name in bounded)
     elif figures.name in bounded:
@@ -36,18 +39,30 @@ def share_behind(round_: RoundResult, figure: Figure) -> float:
     if figure.operations and figure.name.metric in _OF_FAILURES:
         return 0.0
     scope = scope_of(round_, figure.name)
-    if scope is not round_ and bounds_all_failures(round_) and (figure.operations or scope).succeeded:
-        return 0.0
+    if scope is not round_ and covers(round_, scope):
+        return unbounded_share(round_, round_)
     return max(unbounded_share(round_, round_), unbounded_share(scope, figure.operations or scope))
 
 
-def bounds_all_failures(round_: RoundResult) -> bool:
-    return None in _bounded_names(round_)
+def covers(round_: RoundResult, scenario: RoundResult) -> bool:
+    """Whether a threshold on all of the round's failures allows those of one scenario.
+
+    It must hold for the scenario alone too, since a small one's failures vanish beside a large one.
+    """
+    bounds = [bound for bound in _bounds(round_) if bound.figure.name is None]
+    return (
+        bool(bounds)
+        and all(operations.succeeded for operations in scenario.operations)
+        and all(bound.holds(resolve(scenario, bound.figure).value or 0) for bound in bounds)
+    )
 
 
 def _bounded_names(round_: RoundResult) -> set[str | None]:
     """The names that have an upper bound on their failures. None stands for the whole round."""
-    names = set()
+    return {bound.figure.name for bound in _bounds(round_)}
+
+
+def _bounds(round_: RoundResult) -> Iterator[Threshold]:
     for verdict in round_.thresholds:
         try:
             threshold = parse_threshold(verdict.threshold, scenario_names(round_))
@@ -56,5 +71,4 @@ def _bounded_names(round_: RoundResult) -> set[str | None]:
             continue
         figure = threshold.figure
         if figure.scenario is None and figure.metric in _OF_FAILURES and threshold.op in ("<", "<=", "=="):
-            names.add(figure.name)
-    return names
+            yield threshold

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from paceline.api.protocol.measurement import Measurement, round_window
 from paceline.api.reasons import Reason
@@ -173,14 +174,18 @@ def _too_few_samples(result: RoundResult, measurements: Mapping[int, Measurement
     for verdict in result.thresholds:
         threshold = parse_threshold(verdict.threshold)
         figure = resolve(result, threshold.figure)
-        percent, count = figure.name.percentile, figure.operations.succeeded if figure.operations else 0
+        percent, what = figure.name.percentile, "successful operations" if figure.operations else "samples"
+        if figure.operations or percent is None:
+            count = figure.operations.succeeded if figure.operations else 0
+        else:
+            count = int(resolve(result, replace(figure.name, metric="count")).value or 0)
         if percent is None or percent == 100 or not count or verdict.at_least:
             continue
         if count < (needed := math.ceil(round(_TAIL * 100 / (100 - percent), 3))):
             return RoundWarning(
                 reason=Reason.TOO_FEW_SAMPLES,
                 message=f"{figure.name.metric} in the threshold {threshold.text!r} needs {needed:,} "
-                f"successful operations and had {count:,}: make the round longer, or use a lower percentile "
+                f"{what} and had {count:,}: make the round longer, or use a lower percentile "
                 "or max",
             )
     return None

@@ -267,7 +267,7 @@ def test_an_operation_ends_at_the_step_that_fails(shop, answer, step, error):
     shop.answers["/"] = answer
     result = travel(shop, {"name": "a", "url": "/", **step}, {"name": "b", "url": "/b"})
     assert errors(result) == error
-    assert result.reported["stepFailures"] == {"a": {"timed": 1}}
+    assert result.reported["stepFailures"]["a"]["finished"] == 1
     assert len(shop.heard) == 1
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundResult
 from paceline.engine.benchmark import round_closing, round_records, round_task
+from paceline.engine.benchmark.abort_conditions import abort_if_true_in_the_end
 from paceline.engine.benchmark.admission import room_for_round
 from paceline.engine.benchmark.items.base import PlanItem
 from paceline.engine.benchmark.run import Run
@@ -46,11 +47,13 @@ class RoundItem(PlanItem):
         return False
 
     def close(self, run: Run) -> bool:
-        index = self.index
+        index, round_ = self.index, run.spec.rounds[self.index]
         if not (round_closing.finalize_figures(run, index) and round_closing.systems_survived(run, index)):
             return False
         summary = round_closing.publish_summary(run, index)
-        if summary.failed and (not summary.succeeded or run.spec.rounds[index].scenarios):
+        if round_.abort_on:
+            abort_if_true_in_the_end(round_, round_records.stored_figures(run, index))
+        if summary.failed and (not summary.succeeded or round_.scenarios):
             _require_a_success(round_records.stored_figures(run, index))
         return True
 
