@@ -290,3 +290,10 @@ def test_a_damaged_histogram_is_refused_or_read_but_never_raises_another_error()
             assert "histogram" in str(error)
         else:
             assert min(read.values()) > 0
+
+
+@pytest.mark.parametrize(("samples", "warned"), [(499, True), (500, False)])
+def test_a_distributions_percentile_on_few_samples_is_warned_of(samples, warned):
+    result = merge(recorded("distribution", "batch", range(samples)), thresholds=["batch.p99 < 1000"])
+    assert any("needs 500 samples and had 499" in each.message for each in result.warnings) == warned
+    assert ("TooFewSamples" in [each.reason for each in result.warnings]) == warned
