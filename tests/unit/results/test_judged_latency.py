@@ -147,6 +147,27 @@ def test_no_failure_makes_a_figure_better_and_none_among_timeouts_is_exact(times
     assert found.value >= sorted([*times, *[2001] * timed_out])[max(rank - 1, 0)] / 1e9
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.integers(1, 2000), min_size=1, max_size=40), st.integers(1, 40), st.integers(0, 3000))
+def test_no_timeout_is_so_short_that_it_lowers_a_figure_or_disorders_the_percentiles(times, count, waited):
+    (successes := Histogram()).record_all(times, Histogram())
+    alone, judged = Latencies(successes), Latencies(successes, Timeouts(count, waited))
+    values = [judged.percentile(percent).value for percent in range(0, 101, 5)]
+    assert values == sorted(values)
+    assert all(value >= alone.percentile(5 * step).value for step, value in enumerate(values))
+    assert judged.mean().value >= max(
+        alone.mean().value, (sum(times) + count * waited) / (len(times) + count) / 1e9
+    )
+
+
+def test_a_workloads_quick_timeouts_lower_no_figure_of_the_round_or_its_timeline():
+    submit = taking(lambda index: index % 2 * index / 200, lambda index: None if index % 2 else ReadTimeout())
+    round_ = run_virtual(submit, **PACED)
+    for figures in (round_, *round_.timeline[:5]):
+        for name in ("min", "mean", "p50", "p90", "p99", "max"):
+            assert getattr(figures.judged_latency, name) >= getattr(figures.latency, name)
+
+
 def test_the_timeline_has_the_timeouts_where_they_ended():
     round_ = run_virtual(taking(lambda index: 3 if 40 <= index < 50 else 0.004), **PACED)
     assert [item.timed_out for item in round_.timeline] == [0, 0, 0, 10, 0]

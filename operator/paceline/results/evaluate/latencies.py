@@ -49,10 +49,7 @@ class Latencies:
         return Reading(max(each.value for each in readings), any(each.at_least for each in readings))
 
     def mean(self) -> Reading:
-        count, waited = self.timeouts.count, self.timeouts.count * self.timeouts.shortest
-        return Reading(
-            max((each.sum + waited) / (each.count + count) for each in self._sets) / 1e9, count > 0
-        )
+        return Reading(max(self._mean(each) for each in self._sets) / 1e9, self.timeouts.count > 0)
 
     def summary(self) -> JudgedLatency | None:
         if not self:
@@ -67,15 +64,18 @@ class Latencies:
     def _percentile(self, known: Histogram, percent: float) -> Reading:
         if not self.timeouts.count:
             return Reading(known.percentile(percent) / 1e9)
-        if (value := self._with_timeouts_at(known, HIGHEST).percentile(percent)) < HIGHEST:
+        ranked = _pooled(known)
+        ranked.record_times(HIGHEST, self.timeouts.count)
+        if (value := ranked.percentile(percent)) < HIGHEST:
             return Reading(min(value, known.max) / 1e9)
-        least = self._with_timeouts_at(known, self.timeouts.shortest).percentile(percent)
-        return Reading(least / 1e9, at_least=True)
+        # A timeout may have been given up sooner than others were answered, but it still ranks above them.
+        return Reading(max(self.timeouts.shortest, known.max) / 1e9, at_least=True)
 
-    def _with_timeouts_at(self, known: Histogram, time: int) -> Histogram:
-        histogram = _pooled(known)
-        histogram.record_times(time, self.timeouts.count)
-        return histogram
+    def _mean(self, known: Histogram) -> float:
+        """Timeouts count with the time that they waited, unless that would lower the mean."""
+        count = self.timeouts.count
+        with_timeouts = (known.sum + count * self.timeouts.shortest) / (known.count + count)
+        return max(with_timeouts, known.sum / known.count) if known.counts else with_timeouts
 
 
 def latencies_of(figures: RoundResult | OperationFigures) -> Latencies | None:

@@ -44,10 +44,11 @@ def _operations_timed_out(result: RoundResult) -> RoundWarning | None:
     candidates: list[RoundResult | OperationFigures] = [result, *result.steps]
     if figures := next((each for each in candidates if each.timed_out), None):
         what = f"steps named {figures.name}" if isinstance(figures, OperationFigures) else "operations"
-        message = (
-            f"{figures.timed_out:,} of {figures.succeeded + figures.failed:,} {what} timed out, so their "
-            f"latency is only known to be at least {format_seconds(figures.timeout or 0)}"
-        )
+        message = f"{figures.timed_out:,} of {figures.succeeded + figures.failed:,} {what} timed out"
+        if figures.timeout:
+            message += f", so their latency is only known to be at least {format_seconds(figures.timeout)}"
+        else:
+            message += " or were skipped, so their latency is unknown, and they rank as the slowest"
     elif warming := sum(item.timed_out for item in result.timeline):
         message = f"{warming:,} operations of the warm-up timed out, and are in no figure"
     else:
