@@ -47,11 +47,7 @@ spec:
         - --env=SECONDS=$(workerParameters.seconds)
         - --out=csv=fileName=$(artifacts.path)/k6.csv.gz,timeFormat=unix_milli
         - script.js
-      latencies:
-        files: k6.csv.gz
-        # The columns are the metric, the time, the value, error_code, name and two more.
-        regex: '^http_req_duration,(?P<time>\d+),(?P<value>[0-9.]+),(?P<failed>\d*),(?P<name>[^,]*)'
-        unit: ms
+      latencies: {files: k6.csv.gz, format: k6}
       metrics:
         - {name: iterations, regex: '^ +iterations\.+: (\d+)', merge: sum, better: higher}
       thresholds: [p99 < 200ms, login.p95 < 100ms, errorRate < 0.1%]

@@ -1,10 +1,9 @@
-// A k6 script like any other. Only systemTags is there for Paceline: it fixes the columns of the CSV.
+// A k6 script like any other. Nothing in it is there for Paceline.
 import { visit } from './shop.js';
 
 export const options = {
   vus: 2,
   duration: `${__ENV.SECONDS}s`,
-  systemTags: ['error_code', 'name'],
 };
 
 export default function () {

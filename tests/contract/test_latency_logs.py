@@ -6,6 +6,7 @@ import os
 import subprocess
 
 import pytest
+import yaml
 from hdrh.histogram import HdrHistogram
 
 from tests.support import conda_forge
@@ -73,15 +74,57 @@ def test_a_suite_ranks_by_a_percentile_from_an_hdr_log(backend):
     ]
 
 
-@pytest.mark.slow_on_cluster
-def test_the_k6_examples_percentiles_are_those_of_three_workers_raw_logs(backend):
+def k6_image(backend):
+    """Makes k6 and nginx available."""
     require(backend, "nginx")
-    k6, image = conda_forge.newest("k6=1.2") / "bin" / "k6", "unused"
+    k6 = conda_forge.newest("k6=1.2") / "bin" / "k6"
     if backend.kube:
         build = [EXAMPLES.parent / "hack" / "cluster", "k6-image", k6]
-        image = subprocess.run(build, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-    else:
-        backend.environment["PATH"] += f"{os.pathsep}{k6.parent}"
+        return subprocess.run(build, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    backend.environment["PATH"] += f"{os.pathsep}{k6.parent}"
+    return "unused"
+
+
+TROUBLED_SCRIPT = """
+import http from 'k6/http';
+export const options = { iterations: 2 };
+const get = (path, name, more) => http.get(__ENV.BASE_URL + path, { tags: { name }, ...more });
+export default function () {
+  get('/items/1', 'list, page 1');
+  get('/items/2', 'list, page 2');
+  get('/broken', 'broken');
+  get('/broken', 'expected', { responseCallback: http.expectedStatuses(500) });
+  get('/slow', 'slow', { timeout: '200ms' });
+}
+"""
+
+
+@pytest.mark.slow_on_cluster
+def test_the_k6_example_keeps_any_scripts_failures_timeouts_and_names(backend):
+    spec = yaml.safe_load((EXAMPLES / "k6" / "benchmark.yaml").read_text())["spec"]
+    (web,), (shop,) = spec["systems"], spec["rounds"]
+    locations = "location /broken { return 500; } location /slow { limit_rate 1; return 200 slow; }"
+    web["command"][2] = web["command"][2].replace("listen $1;", f"listen $1; {locations}")
+    web["image"] = backend.image("tools")
+    shop |= {"image": k6_image(backend), "requiredWorkers": 1, "thresholds": ["errorRate < 1%", "max < 1h"]}
+    written = benchmark(
+        shop, systems=[web], workerParameters={"seconds": 1}, files={"script.js": TROUBLED_SCRIPT}
+    )
+    (figures,) = backend.run(written).failed(1, "errorRate was 40%", "max was at least").json["rounds"]
+    assert [each["passed"] for each in figures["thresholds"]] == [False, False]
+    assert {each["kind"]: each["count"] for each in figures["errors"]} == {"1500": 2, "1050": 2}
+    assert {each["name"]: (each["succeeded"], each["timedOut"]) for each in figures["operations"]} == {
+        "list, page 1": (2, 0),
+        "list, page 2": (2, 0),
+        "broken": (0, 0),
+        "expected": (2, 0),
+        "slow": (0, 2),
+    }
+
+
+@pytest.mark.slow_on_cluster
+def test_the_k6_examples_percentiles_are_those_of_three_workers_raw_logs(backend):
+    image = k6_image(backend)
     (figures,) = backend.run(
         EXAMPLES / "k6" / "benchmark.yaml",
         f"--set=systems[web].image={backend.image('tools')}",

@@ -9,6 +9,7 @@ from tests.support.manifests import round_
 TEXT = {"files": "*.log", "regex": r"took (?P<value>\d+)", "unit": "ms"}
 NAMED = TEXT | {"regex": r"(?P<name>[^,\n]+),(?P<value>\d+)\r?$"}
 HDR = {"files": "logs/**/*.hlog", "format": "hdr"}
+K6 = {"files": "k6.csv", "format": "k6"}
 TPS = {"name": "tps", "regex": r"(\d+)"}
 
 
@@ -39,6 +40,8 @@ def command(latencies, **fields):
         (command(TEXT | {"unit": None}), "latencies.unit: is needed to read a text log"),
         (command({"files": "*.log"}), "latencies.regex: is needed to read a text log"),
         (command(TEXT | HDR), "latencies.regex: applies to a text log"),
+        (command(TEXT | K6), "latencies.regex: applies to a text log, not to format: k6"),
+        (command(K6 | {"unit": "us"}), "latencies.unit: is always ms"),
         (round_(latencies=TEXT), "rounds[0].latencies: applies to a command"),
         (
             command(TEXT, metrics=[TPS | {"name": "p95"}]),
@@ -62,7 +65,7 @@ def test_a_mistake_is_refused_with_its_place(written, message):
     assert message in str(caught.value)
 
 
-@pytest.mark.parametrize("latencies", [NAMED, HDR])
+@pytest.mark.parametrize("latencies", [NAMED, HDR, K6])
 def test_thresholds_may_name_built_in_metrics_beside_the_commands_own(latencies):
     thresholds = ["p99.9 < 1s", "login.p95 < 1s", "throughput > 1", "tps > 1"]
     written = command(latencies, metrics=[TPS], thresholds=thresholds)

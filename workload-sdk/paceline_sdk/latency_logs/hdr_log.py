@@ -1,7 +1,7 @@
 """Reads an HdrHistogram interval log, whatever the precision of its histograms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from paceline_sdk.latency_logs.files import BadLog, Block, quoted
 from paceline_sdk.latency_logs.tally import Tally
@@ -31,14 +31,14 @@ class HdrLog:
     def why_empty(self) -> str:
         return "no interval has a recorded value"
 
-    def read(self, block: Block) -> None:
-        if block.first_line == 1:
-            self._origins.clear()
-        for number, line in enumerate(block.text.split(b"\n"), block.first_line):
-            try:
-                self._read_line(line.strip())
-            except ValueError as error:
-                raise BadLog(f"{block.file}, line {number:,}: {error}") from None
+    def read_file(self, name: str, blocks: Iterable[Block]) -> None:
+        self._origins.clear()
+        for block in blocks:
+            for number, line in enumerate(block.text.split(b"\n"), block.first_line):
+                try:
+                    self._read_line(line.strip())
+                except ValueError as error:
+                    raise BadLog(f"{name}, line {number:,}: {error}") from None
 
     def _read_line(self, line: bytes) -> None:
         if origin := _ORIGIN.match(line):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -53,11 +53,14 @@ class TextLog:
             return "the command wrote nothing there"
         return f"the regex matches no line, and the first is {quoted(self._first_line)}"
 
-    def read(self, block: Block) -> None:
+    def read_file(self, _name: str, blocks: Iterable[Block]) -> None:
+        self._previous = b""
+        for block in blocks:
+            self._read(block)
+
+    def _read(self, block: Block) -> None:
         if self._first_line is None:
             self._first_line = block.line_at(0)
-        if block.first_line == 1:
-            self._previous = b""
         if block.unterminated:
             self._check_last_line(block)
         self._previous = text = block.text

@@ -10,12 +10,12 @@ class LogsToRead(Message):
 
     files: str
     """A pattern for the logs' paths below the artifacts folder."""
-    format: Literal["text", "hdr"] | None = None
+    format: Literal["text", "hdr", "k6"] | None = None
     """Text by default."""
     regex: str | None = None
     """For a text log, the RE2 expression that matches a sample's line."""
     unit: Literal["ns", "us", "ms", "s"] | None = None
-    """The unit of the latencies, ns by default."""
+    """The unit of the latencies, ns by default. That of k6 is always ms."""
     keep: bool | None = None
     """Whether the logs stay among the artifacts."""
 

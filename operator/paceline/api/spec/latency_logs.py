@@ -12,7 +12,7 @@ from paceline.api.figure_names import FigureName
 from paceline_sdk.shared.latency_regex import GROUPS, compile_line_regex, widened
 from paceline_sdk.shared.limits import DEFAULT_NAME
 
-_IS_HDR = "has(self.format) && self.format == 'hdr'"
+_IS_TEXT = "!has(self.format) || self.format == 'text'"
 
 
 def _valid_glob(pattern: str) -> str:
@@ -62,7 +62,7 @@ class LatencyLogs(Model):
 
     model_config = ConfigDict(
         json_schema_extra=prechecks.holds(
-            (f"({_IS_HDR}) != has(self.regex)", "set either regex, or format: hdr"),
+            (f"({_IS_TEXT}) == has(self.regex)", "set either regex, or format: k6 or hdr"),
             ("!has(self.regex) || has(self.unit)", "set unit: ns, us, ms or s"),
         )
     )
@@ -70,37 +70,43 @@ class LatencyLogs(Model):
     files: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_valid_glob)]
     """A pattern for the logs' paths below the command's artifacts folder, such as *.log. A file whose name
     ends in .gz is decompressed."""
-    format: Literal["text", "hdr"] | None = None
-    """By default text, with one sample a line. With hdr, the files are HdrHistogram interval logs, whose
-    tags are the operations' names."""
+    format: Literal["text", "hdr", "k6"] | None = None
+    """By default text, with one sample a line. With k6, the files are k6's CSV output. With hdr, they are
+    HdrHistogram interval logs, whose tags are the operations' names."""
     regex: Annotated[str, Field(max_length=1000), AfterValidator(_valid_regex)] | None = None
     """An RE2 expression that matches a sample's line. Its group value is the latency. The optional groups are
     name for the operation's name, failed for text that only a failure has, and time for when it ended."""
     unit: Literal["ns", "us", "ms", "s"] | None = None
-    """The unit of the latencies. Required for a text log, and ns by default for hdr."""
+    """The unit of the latencies. Required for a text log, ns by default for hdr, and always ms for k6."""
     keep: Flag | None = None
     """Whether the logs are kept as artifacts after they have been read. By default they are not."""
 
     @model_validator(mode="after")
     def _suits_its_format(self) -> Self:
-        if self.format == "hdr":
+        if self.format in ("hdr", "k6"):
             if self.regex is not None:
-                refuse("applies to a text log, not to format: hdr", "regex")
+                refuse(f"applies to a text log, not to format: {self.format}", "regex")
+            if self.format == "k6" and self.unit not in (None, "ms"):
+                refuse("is always ms for format: k6, so leave it out", "unit")
         elif self.regex is None:
-            refuse("is needed to read a text log; for an HdrHistogram log, set format: hdr", "regex")
+            refuse("is needed to read a text log; for other logs, set format: k6 or hdr", "regex")
         elif self.unit is None:
             refuse("is needed to read a text log: ns, us, ms or s", "unit")
         return self
 
     def check_figure(self, figure: FigureName) -> None:
         """Raise a ValueError for a built-in metric that these logs cannot give."""
-        if self.regex is None:
+        if self.format == "hdr":
             if figure.metric in ("errorRate", "failed"):
                 raise ValueError(
                     f"an HdrHistogram log records no failures, so {figure.metric} would always be 0: "
                     "read their number from the command's output, with metrics"
                 )
-        elif figure.name not in (None, DEFAULT_NAME) and not re.search(r"\(\?P?<name>", self.regex):
+        elif (
+            self.regex
+            and figure.name not in (None, DEFAULT_NAME)
+            and not re.search(r"\(\?P?<name>", self.regex)
+        ):
             raise ValueError(
                 f"no operation can be named {figure.name!r}: add a group name to latencies.regex"
             )
