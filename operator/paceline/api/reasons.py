@@ -120,6 +120,7 @@ class Reason(StrEnum):
     NOTHING_MEASURED = "NothingMeasured"
     START_SKEW = "StartSkew"
     TOO_FEW_SCRAPES = "TooFewScrapes"
+    IMPLAUSIBLE_LATENCY = "ImplausibleLatency"
     METRIC_NOT_FOUND = "MetricNotFound"
     METRIC_INCOMPLETE = "MetricIncomplete"
     METRIC_NAME_TAKEN = "MetricNameTaken"

@@ -85,6 +85,43 @@ def test_only_an_unusual_skew_between_commands_is_a_warning(tmp_path, late, reas
     assert [each.reason for each in logged(tmp_path, late=(0, late)).warnings] == reasons
 
 
+def of_values(folder, values, unit):
+    """The figures of a command that ran for 10 s."""
+    latencies = {"files": "*.log", "regex": r"^(?P<value>[0-9.]+)$", "unit": unit}
+    round_ = validate(Round, {"label": "a", "command": ["load"], "latencies": latencies})
+    (folder / "a.log").write_text("".join(f"{value}\n" for value in values))
+    command = command_result(round_, 1, {0: ()}, 12.0)
+    return with_logged_operations(command, round_, {0: read(folder, latencies)})
+
+
+def test_skipped_operations_lower_no_figure_and_are_not_said_to_take_no_time(tmp_path):
+    figures = of_values(tmp_path, [*range(1, 101), *["skipped"] * 30], "ms")
+    judged = figures.judged_latency
+    assert (judged.mean, judged.p90, judged.p99) == (figures.latency.mean, 0.1, 0.1)
+    (message,) = [each.message for each in figures.warnings if each.reason == "OperationsTimedOut"]
+    assert "30 of 130 operations timed out or were skipped, so their latency is unknown" in message
+
+
+@pytest.mark.parametrize(
+    ("values", "unit", "words"),
+    [
+        ([900] * 999 + [24_900], "ms", ["took 24.9 s", "unit is ms, and the log's is probably smaller"]),
+        ([900] * 999 + [24_900], "ns", ["unit is ns, and the log's is probably larger"]),
+        ([5] * 2000, "us", ["unit is us, and the log's is probably larger"]),
+        ([START * 1000 // 10], "ns", ["something other than this command's latencies"]),
+        ([900] * 999 + [24_900], "us", []),
+        ([10.5], "s", []),
+        ([0, 0, 1], "ms", []),
+        ([15] * 40_000, "us", []),
+    ],
+    ids=["us as ms", "us as ns", "ms as us", "no latency", "right", "whole run", "rounded", "quick and busy"],
+)
+def test_latencies_that_suggest_a_wrong_unit_are_a_warning(tmp_path, values, unit, words):
+    warnings = of_values(tmp_path, values, unit).warnings
+    assert [each.reason for each in warnings] == ["ImplausibleLatency"] * bool(words)
+    assert all(each in warnings[0].message for each in words)
+
+
 def test_a_worker_that_sent_no_samples_gives_the_round_no_figures(tmp_path):
     round_ = validate(Round, ROUND)
     (tmp_path / "a.log").write_text("1 login 1\n")
