@@ -1028,11 +1028,13 @@ spec:
                           minLength: 1
                           type: string
                         format:
-                          description: By default text, with one sample a line. With hdr, the files are HdrHistogram
-                            interval logs, whose tags are the operations' names.
+                          description: By default text, with one sample a line. With k6, the files are k6's CSV
+                            output. With hdr, they are HdrHistogram interval logs, whose tags are the operations'
+                            names.
                           enum:
                           - text
                           - hdr
+                          - k6
                           type: string
                         regex:
                           description: An RE2 expression that matches a sample's line. Its group value is the latency.
@@ -1041,8 +1043,8 @@ spec:
                           maxLength: 1000
                           type: string
                         unit:
-                          description: The unit of the latencies. Required for a text log, and ns by default for
-                            hdr.
+                          description: The unit of the latencies. Required for a text log, ns by default for hdr,
+                            and always ms for k6.
                           enum:
                           - ns
                           - us
@@ -1054,8 +1056,8 @@ spec:
                             they are not.
                           type: boolean
                       x-kubernetes-validations:
-                      - message: 'set either regex, or format: hdr'
-                        rule: (has(self.format) && self.format == 'hdr') != has(self.regex)
+                      - message: 'set either regex, or format: k6 or hdr'
+                        rule: (!has(self.format) || self.format == 'text') == has(self.regex)
                       - message: 'set unit: ns, us, ms or s'
                         rule: '!has(self.regex) || has(self.unit)'
                     thresholds:
