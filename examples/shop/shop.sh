@@ -1,6 +1,9 @@
 #!/bin/sh
 # A make-believe shop in nginx. The arguments are a folder, the address for TLS, and an inner address.
 set -eu
+for program in openssl nginx; do
+  command -v $program >/dev/null || { echo "the shop needs $program, which is not on the PATH" >&2; exit 127; }
+done
 cd "$1"
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=shop \
   -keyout key.pem -out certificate.pem
@@ -28,7 +31,9 @@ http {
   }
   upstream app { server @INNER@; keepalive 64; }
 
+  # Like a real shop, it takes a body's fields in any order.
   map $http_x_body $login { "~^(?=.*\bpassword=made-up-\d).*\buser=(\w+)" $1; }
+  map $http_x_body $is_in_stock { '~^(?=.*"item":7[,}]).*"quantity":1[,}]' 1; }
   map "$cookie_session $uri" $owns_cart { "~^(\w+) /carts/cart-of-\1(/|$)" 1; }
   server {
     listen @INNER@;
@@ -54,7 +59,7 @@ http {
     }
     location /carts/ {
       if ($owns_cart = "") { return 403; }
-      if ($http_x_body != '{"item":7,"quantity":1}') { return 400; }
+      if ($is_in_stock = "") { return 400; }
       return 201 '{"total": 1}';
     }
   }

@@ -8,6 +8,7 @@ from paceline_sdk.http.expectations import Expectations, NotJson, parse_body
 from paceline_sdk.http.request_parts import Positions
 from paceline_sdk.http.request_template import RequestTemplate
 from paceline_sdk.http.response import Response
+from paceline_sdk.shared.field_order import ordered_fields
 from paceline_sdk.shared.journey_values import statuses_of, think_of
 from paceline_sdk.shared.json_path import MissingValueError, parse_json_path
 from paceline_sdk.shared.values import Json
@@ -71,10 +72,11 @@ def _request(
         body=None if as_json else body,
         json=body if as_json else None,
         discard_body=discard_body,
+        follow_redirects=step.get("followRedirects"),
     )
 
 
-def _fields(fields: Json | None) -> dict[str, list[str]] | None:
+def _fields(fields: object) -> dict[str, list[str]] | None:
     """The values of a query or a form, spelled as in a manifest: `true`, not Python's `True`."""
     if fields is None:
         return None
@@ -82,5 +84,5 @@ def _fields(fields: Json | None) -> dict[str, list[str]] | None:
         name: [
             "" if item is None else as_text(item) for item in (value if isinstance(value, list) else [value])
         ]
-        for name, value in fields.items()
+        for name, value in ordered_fields(fields).items()
     }

@@ -3,9 +3,10 @@
 from typing import Any
 
 from paceline_sdk.http.bodies import form_fields
-from paceline_sdk.http.client_arguments import is_found_later, typed
+from paceline_sdk.http.client_arguments import REFERENCE, is_found_later, typed
 from paceline_sdk.http.files import File
 from paceline_sdk.http.writing import checked_fields, content_type
+from paceline_sdk.shared.field_order import ordered_fields
 
 BODIES = ("body", "form", "bodyFile", "multipart")
 _FILE_KEYS = ("file", "filename", "contentType")
@@ -25,7 +26,12 @@ def body_options(arguments: dict[str, Any], *, substituted: bool = True) -> dict
         return {"body" if isinstance(value, str) or is_declared else "json": value}
     if name == "bodyFile":
         return {"body": _file(name, {"file": typed(name, value, str, "a file's path")}, substituted)}
-    fields = typed(name, value, dict, "a mapping of names to values")
+    if isinstance(value, list) and not substituted:
+        value = [item for item in value if not (isinstance(item, str) and REFERENCE.fullmatch(item))]
+    try:
+        fields = ordered_fields(value)
+    except ValueError as error:
+        raise ValueError(f"{name} {error}") from None
     if name == "multipart":
         fields = {key: _part(f"{name}[{key!r:.60}]", item, substituted) for key, item in fields.items()}
     return {name: [*form_fields(fields, name)]}

@@ -6,6 +6,7 @@ from typing import Any
 
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.durations import parse_duration
+from paceline_sdk.shared.field_order import ordered_fields
 from paceline_sdk.shared.json_path import JsonPathError, kind_of, parse_json_path
 from paceline_sdk.shared.templates import (
     WORKER_KINDS,
@@ -112,9 +113,13 @@ def _check_url(url: Any) -> None:
 
 
 def _check_fields(fields: object) -> None:
-    for name, value in _mapping(fields, "{page: 2}").items():
+    known = [each for each in fields if not is_unknown(each)] if isinstance(fields, list) else fields
+    for name, value in ordered_fields(known).items():
         if any(isinstance(each, dict | list) for each in (value if isinstance(value, list) else [value])):
-            raise ArgumentError("is nested, but a query or a form is flat: write the value as text", name)
+            items = enumerate(fields if isinstance(fields, list) else ())
+            position = [at for at, item in items if isinstance(item, dict) and name in item]
+            problem = "is nested, but a query or a form is flat: write the value as text"
+            raise ArgumentError(problem, *position, name)
 
 
 def _check_body(body: object) -> None:
@@ -135,7 +140,7 @@ def _check_path(path: object, key: str) -> None:
 def _check_extract(extract: object) -> None:
     for name, path in _mapping(extract, "{cart: cart.id}").items():
         if not _VARIABLE.fullmatch(name):
-            raise ArgumentError("is not a variable's name: use letters, digits, - and _", name)
+            raise ArgumentError("is not a variable's name: use letters, digits, -, _ and .", name)
         _check_path(path, name)
 
 
@@ -167,6 +172,7 @@ STEP_VALUES: Rules = {
     "extract": _check_extract,
     "expect": _check_expect,
     "expectStatus": statuses_of,
+    "followRedirects": _check_switch,
     "think": think_of,
 }
 CLIENT_OPTIONS: Rules = {

@@ -71,7 +71,8 @@ def test_each_kind_of_body_is_posted(run, tmp_path):
     assert request.endswith(b"application/octet-stream\r\nContent-Length: 2\r\n\r\n\0\xff")
     assert run(submit(ok(), form={"a": [True, "b c"]}))[0].endswith(b"\r\n\r\na=true&a=b+c")
     parts = {"on": True, "f": {"file": str(path), "filename": "b.png", "contentType": "image/png"}}
-    assert parts_of(run(submit(ok(), multipart=parts))[0]) == [
+    listed = [{name: part} for name, part in parts.items()]
+    assert parts_of(run(submit(ok(), multipart=listed))[0]) == [
         ("on", None, None, b"true"),
         ("f", "b.png", "image/png", b"\0\xff"),
     ]
