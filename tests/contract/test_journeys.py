@@ -1,11 +1,15 @@
 """Journeys and `$(env.NAME)` in whole runs."""
 
 import base64
+import copy
 import gzip
 import json
+import re
 import secrets
+import subprocess
 
 import pytest
+import yaml
 
 from tests.support.manifests import EXAMPLES, NOTHING, benchmark, round_
 from tests.support.programs import require
@@ -108,3 +112,33 @@ def test_a_column_that_kubectl_let_through_fails_the_run_before_any_round(kube):
         "(round b) refused workload.arguments.steps[0].url: users.csv has no column nme; did you mean"
         in status["message"]
     )
+
+
+@pytest.mark.slow
+def test_a_server_that_needs_its_fields_in_order_gets_them_from_a_list_alone(backend):
+    require(backend, "nginx", "openssl")
+    give_token(backend, "made-up-token")
+    shop = EXAMPLES / "shop"
+    strict = re.sub(r'(\$login \{ )"[^"]*"', r'\1"~^user=(\\w+)&password="', (shop / "shop.sh").read_text())
+    backend.write("shop.sh", strict)
+    backend.write("users.csv", (shop / "users.csv").read_text())
+    manifest = yaml.safe_load((shop / "benchmark.yaml").read_text())
+    manifest["spec"]["systems"][0]["image"] = backend.image("tools")
+    mapped = manifest["spec"]["rounds"][0]["workload"]
+    listed = copy.deepcopy(mapped)
+    login = listed["arguments"]["steps"][0]
+    login["form"] = [{name: value} for name, value in login["form"].items()]
+    scenarios = [
+        {"name": name, "txNumber": 2, "workload": workload}
+        for name, workload in {"mapped": mapped, "listed": listed}.items()
+    ]
+    manifest["spec"]["rounds"] = [{"label": "a", "scenarios": scenarios}]
+    (only,) = backend.run(manifest).json["rounds"]
+    assert [(each["succeeded"], each["failed"]) for each in only["scenarios"]] == [(0, 2), (2, 0)]
+    assert only["errors"][0]["kind"] == "HTTP 403"
+
+
+def test_the_shop_says_which_program_it_lacks(tmp_path):
+    command = ["/bin/sh", EXAMPLES / "shop" / "shop.sh", tmp_path]
+    ended = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (127, "the shop needs openssl, which is not on the PATH\n")

@@ -16,6 +16,7 @@ from paceline_sdk.http.errors import (
 )
 from paceline_sdk.http.parsing import Wanted
 from paceline_sdk.http.reading import Reader
+from paceline_sdk.http.redaction import kind_of_data
 from paceline_sdk.http.response import Response
 from paceline_sdk.http.urls import Origin
 
@@ -127,7 +128,8 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         waiter = self._waiter
         if waiter is None:
-            self.close(ProtocolError(f"{self.origin} sent {data[:40]!r} unasked: check the scheme and port"))
+            sent = kind_of_data(data)
+            self.close(ProtocolError(f"{self.origin} sent {sent} unasked: check the scheme and port"))
             return
         try:
             response = self._feed(data, self._wanted)

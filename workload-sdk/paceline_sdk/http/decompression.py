@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 
 from paceline_sdk.http.errors import BodyTooLarge, DecompressionError
+from paceline_sdk.http.redaction import known_codings
 from paceline_sdk.http.response import Response
 
 ACCEPT_ENCODING = {"accept-encoding": "Accept-Encoding: gzip, deflate\r\n"}
@@ -74,7 +75,7 @@ def inflater_for(head: bytes, limit: int) -> Inflater | None:
         return None
     if len(codings) > 1 or codings[0] not in (b"gzip", b"x-gzip", b"deflate"):
         raise DecompressionError(
-            f"the response's Content-Encoding is {b', '.join(codings).decode('latin-1')!r:.60}, but the "
+            f"the response's Content-Encoding is {known_codings(codings)}, but the "
             "client decompresses only gzip or deflate: change Accept-Encoding, or turn decompress off"
         )
     return Inflater(codings[0] != b"deflate", limit)

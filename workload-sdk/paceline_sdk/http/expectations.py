@@ -1,10 +1,11 @@
-"""Checks values in a JSON body against those that `expect` lists."""
+"""Checks values in a JSON body against those that `expect` lists, and explains an unexpected status."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from paceline_sdk.http.escaping import as_text
+from paceline_sdk.http.redirects import REDIRECTS
 from paceline_sdk.shared.json_path import MissingValueError, kind_of, parse_json_path
 from paceline_sdk.shared.templates import Reference, Template, map_texts, references_in, whole_reference
 
@@ -31,6 +32,16 @@ def parse_body(body: bytes) -> Any:
     except (ValueError, RecursionError):
         kind = "empty" if not body else "HTML or XML" if body.lstrip().startswith(b"<") else "malformed"
         raise NotJson(f"the body is not JSON: it is {kind}") from None
+
+
+def status_failure(status: int, expected: frozenset[int], redirects: Sequence[str]) -> tuple[str, str]:
+    """The kind and the message of a failure for a status that is not in `expectStatus`."""
+    message = "the status is not in expectStatus"
+    if redirects:
+        message += f", after following {len(redirects)} redirect{'s' if len(redirects) > 1 else ''}"
+        if not expected.isdisjoint(REDIRECTS):
+            message += ": to check a redirect's own status, set followRedirects: false"
+    return f"HTTP {status}", message
 
 
 class Expectations:

@@ -61,8 +61,10 @@ class Http2Channel:
         self._stream = connection.open_stream(self)
         try:
             h2.send_headers(self._stream, _fields(message[:end], connection.origin.tls), not has_body)
-        except H2Error as error:
-            connection.close(ProtocolError(f"HTTP/2 cannot carry this request's headers: {error!s:.200}"))
+        except H2Error:
+            # h2's message may quote a header.
+            advice = "look for one that only HTTP/1 has, such as a TE other than trailers"
+            connection.close(ProtocolError(f"HTTP/2 cannot carry this request's headers: {advice}"))
             return self._waiter
         if has_body:
             connection.uploading[self._stream] = self
@@ -144,7 +146,7 @@ class Http2Channel:
         # h2 has checked that the status comes first, and that no field holds a line break.
         (_, status), *rest = fields
         if len(status) != 3 or not status.isdigit() or status < b"200":
-            raise ProtocolError(f"the response's status is {status!r:.40}")
+            raise ProtocolError("the response's status is not a number from 200 to 999")
         self._status = int(status)
         self._head = b"HTTP/2 %b\r\n%b\r\n" % (status, b"".join([b"%b: %b\r\n" % field for field in rest]))
         if self._hooks.on_first_byte is not None:

@@ -12,6 +12,7 @@ from h2.settings import SettingCodes, Settings
 from paceline_sdk.http.connection import Connection
 from paceline_sdk.http.errors import ConnectionClosed, HttpError, ProtocolError
 from paceline_sdk.http.parsing import HEAD_BYTES
+from paceline_sdk.http.redaction import kind_of_data
 from paceline_sdk.http.urls import Origin
 
 if TYPE_CHECKING:
@@ -108,7 +109,8 @@ class Http2Connection(Connection):
                     for event in self.h2.receive_data(frame):
                         self._handle(event)
         except H2Error as error:
-            self.close(ProtocolError(f"{self.origin} sent invalid HTTP/2: {error!s:.200}"))
+            # h2's message may quote a header.
+            self.close(ProtocolError(f"{self.origin} sent invalid HTTP/2 (h2's {type(error).__name__})"))
         self.flush_soon()
 
     def resume_writing(self) -> None:
@@ -130,8 +132,8 @@ class Http2Connection(Connection):
         if len(unread) < _FRAME_HEAD:
             return None
         if (size := _FRAME_HEAD + int.from_bytes(unread[:3])) > _FRAME_HEAD + _FRAME_BYTES:
-            start = bytes(unread[:24])
-            self.close(ProtocolError(f"{self.origin} sent {start!r}, which is not HTTP/2: turn http2 off"))
+            sent = kind_of_data(bytes(unread[:40]))
+            self.close(ProtocolError(f"{self.origin} sent {sent}, which is not HTTP/2: turn http2 off"))
         elif len(unread) >= size:
             frame = bytes(unread[:size])
             del unread[:size]

@@ -14,15 +14,16 @@ from paceline_sdk.http.client_arguments import check_client_arguments, make_clie
 from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.errors import HttpError
 from paceline_sdk.http.escaping import url_with_values
+from paceline_sdk.http.expectations import status_failure
 from paceline_sdk.http.journey_steps import JourneyStep
 from paceline_sdk.http.request_parts import InvalidValue
 from paceline_sdk.http.urls import parse_url
 from paceline_sdk.operation import Operation
 from paceline_sdk.shared.csv_rows import MAX_CSV_BYTES, Row
+from paceline_sdk.shared.field_order import with_sorted_keys
 from paceline_sdk.shared.journeys import check_journey, read_data, step_name, used_columns
 from paceline_sdk.shared.templates import OPERATION_INDEX, ArgumentError, is_open, references_in, texts_in
 from paceline_sdk.shared.values import Json
-from paceline_sdk.user_code.masking import spellings, without
 from paceline_sdk.workload import Workload
 
 
@@ -76,9 +77,10 @@ class Journey(Workload):
                 except InvalidValue as error:
                     return operation.fail("InvalidValue", f"{step.name}: {error}")
                 except HttpError as error:
-                    raise type(error)(f"{step.name}: {_without_values(str(error), values)}") from None
-                if (status := response.status) not in step.statuses:
-                    return operation.fail(f"HTTP {status}", f"{step.name}: the status is not in expectStatus")
+                    raise type(error)(f"{step.name}: {error}") from None
+                if response.status not in step.statuses:
+                    kind, message = status_failure(response.status, step.statuses, response.redirects)
+                    return operation.fail(kind, f"{step.name}: {message}")
                 if step.reads_body and (failure := step.read(response, values)):
                     return operation.fail(failure[0], f"{step.name}: {failure[1]}")
             if step.think is not None:
@@ -117,11 +119,11 @@ def _compile(arguments: Json, client: Client, *, only_known: bool = False) -> It
         *_variables(arguments["steps"]),
     ]
     positions = {name: position for position, name in enumerate(names)}
-    base_url, headers = "", arguments.get("headers") or {}
+    base_url, headers = "", with_sorted_keys(arguments.get("headers") or {})
     if arguments.get("baseUrl"):
         with _located("baseUrl"):
             parse_url(base_url := url_with_values(arguments["baseUrl"]).rstrip("/"))
-    for position, step in enumerate(arguments["steps"]):
+    for position, step in enumerate(with_sorted_keys(arguments["steps"])):
         if not only_known or _is_known([step, headers], positions):
             with _located("steps", position):
                 yield JourneyStep(step_name(step, position), step, client, base_url, headers, positions)
@@ -145,8 +147,3 @@ def _located(*place: str | int) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ArgumentError(str(error), *place) from None
-
-
-def _without_values(message: str, values: list[Any]) -> str:
-    """The client's message may quote what a server sent, which may repeat a column or a variable."""
-    return without(message, {each for value in values if isinstance(value, str) for each in spellings(value)})

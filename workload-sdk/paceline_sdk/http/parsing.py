@@ -5,6 +5,7 @@ from collections.abc import Generator
 from typing import NamedTuple, Protocol, TypeVar
 
 from paceline_sdk.http.errors import BodyTooLarge, ConnectionClosed, ProtocolError
+from paceline_sdk.http.redaction import kind_of_data
 from paceline_sdk.http.response import Response
 
 HEAD_BYTES = 64 * 1024
@@ -42,6 +43,13 @@ def too_large(limit: int) -> BodyTooLarge:
     return BodyTooLarge(f"the body is over {limit} bytes: raise max_body, or pass discard_body=True")
 
 
+def _malformed_part(head: bytes) -> str:
+    for number, line in enumerate(head.split(b"\r\n")[1:-2], start=1):
+        if not _TRAILER.fullmatch(line + b"\r\n"):
+            return f"header number {number}"
+    return "status line"
+
+
 Parsed = tuple[Response, bool, int | None]
 """A complete response, whether its connection can carry another request, and the length of the head and the
 body together if the head alone determines it. A named tuple would take a tenth of the time of parsing."""
@@ -74,7 +82,7 @@ class Parser:
             raise ProtocolError("the response has both Content-Length and Transfer-Encoding")
         elif lengths:
             if len(set(lengths)) > 1 or not lengths[0].isdigit() or len(lengths[0]) > 19:
-                raise ProtocolError(f"the response's Content-Length is {b', '.join(lengths)!r:.80}")
+                raise ProtocolError("the response's Content-Length is not one number of up to 19 digits")
             size = len(head) + int(lengths[0])
             yield from self._content(int(lengths[0]))
         elif codings and codings[-1] == b"chunked":
@@ -93,12 +101,15 @@ class Parser:
             # The prefix is checked first, since a server of another protocol may never send an empty line.
             while not self._data.startswith(b"HTTP/1.", self._at):
                 if not b"HTTP/1.".startswith(start := self._data[self._at : self._at + 40]):
-                    raise ProtocolError(f"the response starts with {start!r}: check the scheme and port")
+                    raise ProtocolError(
+                        f"the response starts with {kind_of_data(start)}, not with an HTTP/1 status line: "
+                        "check the scheme and port"
+                    )
                 yield from self._more("head")
             head = yield from self._through(b"\r\n\r\n", room, "head")
             match = _HEAD.fullmatch(head)
             if match is None:
-                raise ProtocolError(f"the response's status line or headers are malformed: {head!r:.200}")
+                raise ProtocolError(f"the response's {_malformed_part(head)} is malformed")
             status = int(match[2])
             if status >= 200:
                 return head, status, match[1] == b"1"
@@ -111,7 +122,7 @@ class Parser:
             line = yield from self._through(b"\n", HEAD_BYTES, "chunk size")
             match = _CHUNK.fullmatch(line)
             if match is None:
-                raise ProtocolError(f"the response has {line!r:.60} in place of a chunk size")
+                raise ProtocolError("the response has a malformed chunk size")
             if not (length := int(match[1], 16)):
                 break
             yield from self._content(length)
@@ -123,7 +134,7 @@ class Parser:
         room = HEAD_BYTES
         while (line := (yield from self._through(b"\n", room, "trailer"))) != b"\r\n":
             if not _TRAILER.fullmatch(line):
-                raise ProtocolError(f"the response's trailer is malformed: {line!r:.60}")
+                raise ProtocolError("the response's trailer is malformed")
             room -= len(line)
 
     def _content(self, length: int) -> Steps[None]:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from paceline_sdk.http.cookies import CookieJar, Site, find_cookie
 from paceline_sdk.http.decompression import decompressed
-from paceline_sdk.http.errors import RedirectRefused, TooManyRedirects
+from paceline_sdk.http.errors import HttpError, RedirectRefused, TooManyRedirects
 from paceline_sdk.http.extras import Extras
 from paceline_sdk.http.files import Upload
 from paceline_sdk.http.parsing import Wanted
 from paceline_sdk.http.pools import Pools
+from paceline_sdk.http.redaction import without_host
 from paceline_sdk.http.redirects import MAX_REDIRECTS, REDIRECTS, is_redirect, redirected
 from paceline_sdk.http.response import Redirected, Response
 from paceline_sdk.http.sender import Sender
@@ -99,35 +100,44 @@ class Prepared:
         if content is None:
             content = self._message.content
         visited: tuple[str, ...] = ()
-        while True:
-            cookie = request._cookie
-            if jar is not None:
-                site = request._site or request._find_site()
-                if stored := jar._value_for(site, target):
-                    cookie = b"%b; %b" % (cookie, stored) if cookie else stored
-            data = request._encode(target, lines, cookie, content)
-            upload = content if type(content) is Upload else None
-            if operation is None and inbox is None and upload is None:
-                response = await request._sender.exchange(data, deadline)
-            else:
-                if inbox is not None:
-                    inbox.is_final, inbox.redirects = partial(request._on_head, jar, target), visited
-                with (extras := Extras(operation, upload, inbox)):
-                    response = await request._sender.exchange(data, deadline, extras)
-            if jar is not None and inbox is None and find_cookie(response.head):
-                jar._store(site, target, response.head)
-            if response.status not in REDIRECTS or not policy.follow_redirects or not is_redirect(response):
-                if policy.decompress and response.body:
-                    response = decompressed(response, policy.max_body)
-                return Redirected(response, visited) if visited else response
-            if len(visited) == MAX_REDIRECTS:
-                raise TooManyRedirects(
-                    f"{self._message.origin} led to over {MAX_REDIRECTS} redirects: look for a loop, such as "
-                    "a login that needs cookies"
-                )
-            request = request._follow(response, target, lines, content)
-            target, lines, content = request._message.target, b"", request._message.content
-            visited += (request._message.origin.url + target,)
+        try:
+            while True:
+                cookie = request._cookie
+                if jar is not None:
+                    site = request._site or request._find_site()
+                    if stored := jar._value_for(site, target):
+                        cookie = b"%b; %b" % (cookie, stored) if cookie else stored
+                data = request._encode(target, lines, cookie, content)
+                upload = content if type(content) is Upload else None
+                if operation is None and inbox is None and upload is None:
+                    response = await request._sender.exchange(data, deadline)
+                else:
+                    if inbox is not None:
+                        inbox.is_final, inbox.redirects = partial(request._on_head, jar, target), visited
+                    with (extras := Extras(operation, upload, inbox)):
+                        response = await request._sender.exchange(data, deadline, extras)
+                if jar is not None and inbox is None and find_cookie(response.head):
+                    jar._store(site, target, response.head)
+                if (
+                    response.status not in REDIRECTS
+                    or not policy.follow_redirects
+                    or not is_redirect(response)
+                ):
+                    if policy.decompress and response.body:
+                        response = decompressed(response, policy.max_body)
+                    return Redirected(response, visited) if visited else response
+                if len(visited) == MAX_REDIRECTS:
+                    raise TooManyRedirects(
+                        f"{self._message.origin} led to over {MAX_REDIRECTS} redirects: look for a loop, "
+                        "such as a login that needs cookies"
+                    )
+                request = request._follow(response, target, lines, content)
+                target, lines, content = request._message.target, b"", request._message.content
+                visited += (request._message.origin.url + target,)
+        except HttpError as error:
+            if (host := request._message.origin.host) == self._message.origin.host:
+                raise
+            raise without_host(error, host) from None
 
     def _follow(
         self, response: Response, target: str, lines: bytes, content: bytes | Upload | None

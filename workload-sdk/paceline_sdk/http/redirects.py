@@ -33,7 +33,7 @@ def redirected(sent: Message, response: Response) -> Message:
         return Message(method, url.origin, url.target, fields, content, sent.foreign)
     if content:
         raise RedirectRefused(
-            f"{sent.origin} answered {response.status} to have the request's body sent to {url.origin}, "
+            f"{sent.origin} answered {response.status} to have the request's body sent elsewhere, "
             "but a body may hold a secret and never goes to another origin: send the request there yourself"
         )
     fields = {name: line for name, line in fields.items() if name in _PUBLIC}
@@ -49,8 +49,7 @@ def _location(sent: Message, response: Response) -> Url:
         # This common case has nothing to resolve, and `urljoin` is slow.
         return parse_url(sent.origin.url + place)
     try:
-        joined = urljoin(sent.origin.url + sent.target, place)
+        return parse_url(urljoin(sent.origin.url + sent.target, place))
     except ValueError:
-        # Its message would quote the URL, which may hold a token.
-        raise ValueError("it is not a URL") from None
-    return parse_url(joined)
+        # Its message may quote the URL, which may hold a token.
+        raise ValueError("it is not an http:// or https:// URL with a valid host and port") from None

@@ -7,7 +7,7 @@ from paceline_sdk.http.arguments import check_arguments, check_before_substituti
 from paceline_sdk.http.client_arguments import make_client
 from paceline_sdk.http.cookies import CookieJar
 from paceline_sdk.http.escaping import url_with_values
-from paceline_sdk.http.expectations import Expectations, NotJson, parse_body
+from paceline_sdk.http.expectations import Expectations, NotJson, parse_body, status_failure
 from paceline_sdk.http.request_bodies import body_options
 from paceline_sdk.http.request_template import RequestTemplate
 from paceline_sdk.http.response import Response
@@ -66,7 +66,7 @@ class Request(Workload):
         if not self._is_plain:
             await self._submit_in_full(operation)
         elif (response := await self._send()).status not in self._statuses:
-            _fail_for_status(operation, response)
+            self._fail_for_status(operation, response)
 
     async def cleanup(self) -> None:
         """Close the client's connections."""
@@ -81,7 +81,7 @@ class Request(Workload):
         if response.status in self._statuses:
             self._check_body(operation, response.body)
         else:
-            _fail_for_status(operation, response)
+            self._fail_for_status(operation, response)
 
     def _jar_of(self, operation: Operation) -> CookieJar | None:
         """A user's own jar. In a round without users, the worker's operations share the client's."""
@@ -98,7 +98,7 @@ class Request(Workload):
             with operation.step("firstEvent"):
                 await stack.enter_async_context(stream)
                 if stream.status not in self._statuses:
-                    _fail_for_status(operation, stream._response)
+                    self._fail_for_status(operation, stream)
                     return
                 events = stream.events()
                 if (last := await anext(events, None)) is None:
@@ -111,6 +111,9 @@ class Request(Workload):
             operation.fail("TooFewEvents", f"the response ended after {count} of {wanted} events")
         else:
             self._check_body(operation, last.data.encode())
+
+    def _fail_for_status(self, operation: Operation, response: Response | Stream) -> None:
+        operation.fail(*status_failure(response.status, self._statuses, response.redirects))
 
     def _check_body(self, operation: Operation, body: bytes) -> None:
         if self._expectations is not None:
@@ -129,8 +132,3 @@ def _with_escaped_url(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _asking_for_events(headers: dict[str, Any]) -> dict[str, Any]:
     return headers if "accept" in map(str.lower, headers) else {"Accept": "text/event-stream", **headers}
-
-
-def _fail_for_status(operation: Operation, response: Response) -> None:
-    line = response.head.partition(b"\r\n")[0].decode("latin-1")
-    operation.fail(f"HTTP {response.status}", f"the answer {line!r:.100} is not in expectStatus")

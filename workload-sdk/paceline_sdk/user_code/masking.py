@@ -52,26 +52,36 @@ def without_secrets(text: str, *, is_name: bool = False) -> str:
     if _referenced:
         text = without(text, filter(_is_telling, _referenced) if is_name else _referenced)
     for secret in environment_secrets():
-        text = text.replace(secret, MASK)
+        text = _masked(text, secret, len(secret))
     return text
 
 
 def without(text: str, values: Iterable[str]) -> str:
-    """Mask these values. A short one is masked only where it is a whole word."""
+    """Mask these values in any case. A short one is masked only where it is a whole word."""
     for value in sorted(values, key=len, reverse=True):
         if len(value) < _SHORTEST:
-            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", MASK, text) if value in text else text
+            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", MASK, text, flags=re.IGNORECASE)
             continue
-        text = text.replace(value, MASK)
-        if len(value) > _START and "://" not in value and value[:_START] in text:
-            first, *others = text.split(value[:_START])
-            rest = value[_START:]
-            text = MASK.join([first, *(_after_common_start(each, rest) for each in others)])
+        text = _masked(text, value, len(value))
+        if len(value) > _START and "://" not in value:
+            text = _masked(text, value, _START)
     return text
 
 
-def _after_common_start(text: str, other: str) -> str:
-    return text[len(os.path.commonprefix([text, other])) :]  # noqa: RUF071 (these are no paths)
+def _masked(text: str, value: str, least: int) -> str:
+    """Mask, in any case, each start of the value that has at least `least` characters."""
+    searched, value = _lower(text), _lower(value)
+    kept, position = [], 0
+    while (start := searched.find(value[:least], position)) >= 0:
+        kept.append(text[position:start])
+        found = searched[start : start + len(value)]
+        position = start + len(os.path.commonprefix([found, value]))  # noqa: RUF071 (these are no paths)
+    return MASK.join([*kept, text[position:]])
+
+
+def _lower(text: str) -> str:
+    """Each character keeps its position, which `str.lower` does not promise."""
+    return text.lower() if text.isascii() else "".join([each.lower()[0] for each in text])
 
 
 @cache

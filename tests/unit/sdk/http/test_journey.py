@@ -108,6 +108,25 @@ def test_cookies_and_redirects_can_be_turned_off(shop):
     assert [(each.target, each.headers["Cookie"]) for each in shop.heard] == [("/", None), ("/b", None)]
 
 
+@pytest.mark.parametrize("module", ["Journey", "Request"])
+def test_a_status_after_a_redirect_says_so_and_how_to_turn_that_off(shop, capsys, module):
+    shop.answers["/"] = (303, {"Location": "/me"}, b"")
+    step = {"url": shop.url, "expectStatus": 303, "followRedirects": True}
+    arguments = {"steps": [step]} if module == "Journey" else step
+    result = run_workload(f"paceline_sdk.http:{module}", arguments, raise_errors=False)
+    assert result.errors == {"HTTP 200": 1}
+    advice = "after following 1 redirect: to check a redirect's own status, set followRedirects: false"
+    assert advice in capsys.readouterr().err
+    step["followRedirects"] = False
+    assert run_workload(f"paceline_sdk.http:{module}", arguments).succeeded == 1
+
+
+def test_a_requests_error_leaves_out_the_servers_reason_phrase(shop, capsys):
+    shop.answers["/"] = b"HTTP/1.1 500 s3cr3t\r\nContent-Length: 0\r\n\r\n"
+    run_workload("paceline_sdk.http:Request", {"url": shop.url}, raise_errors=False)
+    assert "HTTP 500: the status is not in expectStatus\n" in capsys.readouterr().err
+
+
 def test_each_user_keeps_its_own_row_and_cookies_across_workers(shop):
     shop.answers["/"] = lambda heard: (200, {"Set-Cookie": f"s={heard.target[4:]}"}, {})
     load = {"users": 3, "workers": 2, "tx_number": 6}
@@ -271,11 +290,11 @@ def test_an_operation_ends_at_the_step_that_fails(shop, answer, step, error):
     assert len(shop.heard) == 1
 
 
-def test_an_error_that_quotes_the_server_shows_no_references_value(shop, monkeypatch, capsys):
+def test_a_server_that_echoes_the_request_shows_no_references_value(shop, monkeypatch, capsys):
     monkeypatch.setenv("PLAIN", "hunter two")
     shop.answers["/"] = lambda heard: f"HTTP/1.1 400 X\r\n{heard.target}\r\n\r\n".encode()
     result = travel(shop, {"url": "/?a=$(env.PLAIN)&b=$(data.word)"}, data="word\nhunter/3\n")
-    assert "/?a=***&b=***" in errors(result)["ProtocolError"]
+    assert "header number 1 is malformed" in errors(result)["ProtocolError"]
     assert "hunter" not in errors(result)["ProtocolError"] + capsys.readouterr().err
 
 
