@@ -72,6 +72,11 @@ def read_rows(content: bytes, columns: Sequence[str]) -> list[Row]:
     return rows
 
 
+def column_names(content: bytes) -> list[str]:
+    _, header = next(_lines(_decoded(content)), (0, []))
+    return list(map(_column_name, header))
+
+
 def _decoded(content: bytes) -> str:
     if len(content) > MAX_CSV_BYTES:
         raise CsvError(f"is larger than the limit of {MAX_CSV_BYTES // 2**20} MiB")

@@ -59,12 +59,21 @@ def check_written_references(written: Json) -> None:
     """Refuse what looks like a reference but would be sent as text. Here the texts are not yet parsed."""
     for place, text in texts_in(written):
         if broken := _BROKEN_REFERENCE.search(text):
-            advice = "a name has only letters, digits, - and _, and a column's spaces are written as _"
+            advice = "a name has only letters, digits, -, _ and ., and a heading's other signs become _"
             raise ArgumentError(f"{broken[0]} is not a reference: {advice}", *place)
 
 
 def step_name(step: Json, position: int) -> str:
     return str(step.get("name") or f"step{position + 1}")
+
+
+def known_step_names(arguments: Json) -> list[str] | None:
+    """Every step that a checked journey can record, or None if a name depends on a reference."""
+    steps = arguments["steps"]
+    if is_unknown(steps) or any(is_unknown(step) or is_open(step.get("name")) for step in steps):
+        return None
+    names = [step_name(step, position) for position, step in enumerate(steps)]
+    return [*names, *(_TIMINGS if arguments.get("timings") else ())]
 
 
 def used_columns(arguments: Json) -> dict[str, Place]:

@@ -22,6 +22,7 @@ from paceline.api.fields import (
 from paceline.api.figure_names import FigureName, is_builtin
 from paceline.api.spec.command_metrics import Metric
 from paceline.api.spec.figure_checks import check_figure
+from paceline.api.spec.journey_figures import check_journey_figure
 from paceline.api.spec.latency_logs import LatencyLogs
 from paceline.api.spec.load import (
     NEEDS_USERS_RULE,
@@ -232,6 +233,9 @@ class Round(Model):
         check_scenario(figure, self.scenario_names, monitors)
         units = {metric.name: metric.unit for metric in self.metrics} if self.command else None
         check_figure(figure, monitors, units, threshold, self.latencies)
+        workloads: dict[str | None, Workload] = {None: self.workload} if self.workload else {}
+        workloads |= {each.name: each.workload for each in self.scenarios or ()}
+        check_journey_figure(figure, workloads, monitors, threshold)
 
     def check_merging(self, *place: str | int) -> None:
         for position, metric in enumerate(self.metrics):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from paceline.api.base import Json
 from paceline.api.fields import FieldPath
@@ -14,6 +15,7 @@ from paceline.cli.manifests.documents import Document
 from paceline.cli.manifests.envelopes import ConfigMap
 from paceline.cli.manifests.inline_files import InlineFiles
 from paceline.cli.manifests.likely_mistakes import likely_mistakes
+from paceline.cli.manifests.literal_placeholders import literal_placeholders
 from paceline.cli.manifests.project import Project, Purpose
 from paceline_sdk.shared.encoded_files import ENCODED
 
@@ -51,7 +53,10 @@ class SpecFiles:
             holder,
             ("spec",),
             lambda files: files.add_benchmark(spec),
-            lambda files: unsent_files.benchmark_warnings(spec, files, within),
+            lambda files: chain(
+                unsent_files.benchmark_warnings(spec, files, within),
+                literal_placeholders(spec, files.content_of, within),
+            ),
         )
 
     def add_to_generator(self, holder: Json, recipe: DataCacheSpec) -> Iterator[Problem]:
