@@ -1,6 +1,9 @@
 """Turning a connection's bytes into responses, each by the cheapest method that is correct for it."""
 
-from paceline_sdk.http.parsing import Parsed, Parser, Sink, Steps, Wanted
+import re
+
+from paceline_sdk.http.layouts import layout_of
+from paceline_sdk.http.parsing import HEAD_BYTES, Parsed, Parser, Sink, Steps, Wanted
 from paceline_sdk.http.response import Response
 
 try:
@@ -10,10 +13,13 @@ except ImportError:
 else:
     HAS_HTTPTOOLS = True
 
+# A connection whose responses keep changing their layout stops looking for one after this many changes.
+_LAYOUTS = 8
+
 
 class Reader:
-    """Reads one connection's responses: by reusing the previous head, by httptools, or by the plain
-    parser."""
+    """Reads one connection's responses: by reusing the previous head or its layout, by httptools, or by the
+    plain parser."""
 
     def __init__(self) -> None:
         self.reusable = True
@@ -26,6 +32,8 @@ class Reader:
         self._last_size: int | None = None
         self._last_wanted: Wanted | None = None
         self._repeated: Response | None = None
+        self._layout: re.Pattern[bytes] | None = None
+        self._layout_status = self._layouts_learnt = 0
 
     def feed(self, data: bytes, wanted: Wanted) -> Response | None:
         """Return the response once it is complete. In the middle of one, empty data means the end of the
@@ -39,6 +47,13 @@ class Reader:
             if self._repeated is None:
                 self._repeated = Response(self._last_status, self._last_head, b"")
             return self._repeated
+        if self._layout is not None and not wanted.bodiless and (found := self._layout.match(data)):
+            end, length, limit = found.end(), int(found[1]), wanted.limit
+            if end + length == len(data) and end <= HEAD_BYTES and (limit is None or length <= limit):
+                self._last_head = head = data[:end]
+                self._last_status, self._last_size = self._layout_status, len(data)
+                self._last_wanted, self._repeated = wanted, None
+                return Response(self._layout_status, head, b"" if limit is None else data[end:])
         if self._whole is not None:
             if parsed := self._whole.parse(data, wanted):
                 return self._finish(parsed, wanted)
@@ -65,4 +80,13 @@ class Reader:
         # The response itself is not kept, or an idle connection would hold its body in memory.
         self._last_head, self._last_status = response.head, response.status
         self._last_wanted, self._repeated = wanted, None
+        if self._layouts_learnt < _LAYOUTS:
+            self._learn_layout(response, wanted)
         return response
+
+    def _learn_layout(self, response: Response, wanted: Wanted) -> None:
+        self._layouts_learnt += 1
+        by_length = self._last_size is not None and not wanted.bodiless and response.status not in (204, 304)
+        worth_it = by_length and self.reusable and self._layouts_learnt < _LAYOUTS
+        self._layout = layout_of(response.head) if worth_it else None
+        self._layout_status = response.status

@@ -139,3 +139,38 @@ def test_headers_are_found_in_any_case_and_repeats_are_kept():
 )
 def test_text_follows_the_declared_charset_or_else_utf8(charset, body, text):
     assert Response(200, START + b"Content-Type: text/plain%b\r\n\r\n" % charset, body).text == text
+
+
+def test_a_known_layout_changes_the_outcome_of_no_response(new_reader):
+    dice = random.Random(1)
+    first = START + b"Id: 1\r\nContent-Length: 2\r\nConnection: keep-alive\r\nLast: a\r\n\r\nok"
+    pieces = [
+        b"\r",
+        b"\n",
+        b"\r\n",
+        b"\0",
+        b" ",
+        b"0",
+        b"9",
+        b":",
+        b"x",
+        b"\xff",
+        b"",
+        b"close",
+        b"x" * HEAD_BYTES,
+    ]
+    recognised = 0
+    for _ in range(3000):
+        body = b"y" * dice.choice([0, 5, 100, 101])
+        data = first.replace(b"Id: 1", b"Id: %d" % dice.randrange(999)).replace(
+            b": 2\r\nC", b": %d\r\nC" % len(body)
+        )
+        data = data.removesuffix(b"ok") + body
+        for _ in range(dice.randrange(3)):
+            at = dice.randrange(min(len(data), 90))
+            data = data[:at] + dice.choice(pieces) + data[at + dice.randrange(2) :]
+        wanted, reader = dice.choice([KEEP, DISCARD, HEAD]), new_reader()
+        reader.feed(first, KEEP)
+        recognised += bool(reader._layout.match(data))
+        assert outcome(reader, [data], wanted) == outcome(new_reader(), [data], wanted), data[:200]
+    assert recognised > 1000
