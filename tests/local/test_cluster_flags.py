@@ -19,6 +19,7 @@ from tests.support.manifests import benchmark, suite
 
 COMMAND = {"label": "only", "command": ["true"]}
 ARGUMENTS = {
+    "artifacts": ["bench"],
     "cache evict": ["data", "--all"],
     "cache show": ["data"],
     "cache warm": [recipe()],

@@ -2,8 +2,6 @@
 
 from datetime import UTC, datetime
 
-from rich.filesize import decimal
-
 from paceline.results.formatting import format_number, format_seconds
 
 MISSING = "-"
@@ -16,6 +14,8 @@ def with_unit(value: float, unit: str | None) -> str:
 
 
 def format_bytes(size: float) -> str:
+    from rich.filesize import decimal  # plain progress uses this module, and starts sooner without rich
+
     return decimal(round(size))
 
 
