@@ -22,10 +22,16 @@ sys.path.insert(0, sys.argv[1])
 import paceline_sdk
 from paceline_sdk import testing
 
-assert not any(map(importlib.util.find_spec, ["uvloop", "httptools", "pydantic"]))
+assert not any(map(importlib.util.find_spec, ["uvloop", "httptools", "h2", "pydantic"]))
 for module in pkgutil.walk_packages(paceline_sdk.__path__, "paceline_sdk."):
-    if not module.name.endswith(("__main__", ".llhttp")):
+    if not (module.name.endswith(("__main__", ".llhttp")) or ".http2_" in module.name):
         importlib.import_module(module.name)
+try:
+    paceline_sdk.http.Client(http2=True)
+except ValueError as error:
+    assert "h2" in str(error), error
+else:
+    raise AssertionError("HTTP/2 was accepted without h2")
 
 class Nothing(paceline_sdk.Workload):
     async def submit(self, operation): pass
