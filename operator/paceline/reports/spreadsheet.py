@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from paceline.api.reasons import Reason
 from paceline.api.results.records import RunResult
-from paceline.api.results.round import OperationFigures, RoundResult
+from paceline.api.results.round import OperationFigures, RoundResult, ScenarioResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.text import one_line
@@ -134,7 +134,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
     for system in round_.system_figures:
         whole[f"system.{system.name}.meanCores"] = system.mean_cores
         whole[f"system.{system.name}.peakMemory"] = system.peak_memory
-    if result.artifacts:
+    if result.artifacts and not isinstance(round_, ScenarioResult):
         sizes = [each.size for each in result.artifacts if each.round == round_.label]
         whole |= {"artifacts.files": len(sizes), "artifacts.bytes": sum(sizes)}
     for step in () if round_.scenarios else round_.steps:

@@ -10,6 +10,7 @@ import pytest
 from junitparser import JUnitXml
 
 from paceline.api.protocol.report import Report
+from paceline.api.results.artifacts import Artifact
 from paceline.api.results.records import RunResult
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.cli.live_view import LiveView
@@ -60,6 +61,18 @@ def test_the_csv_has_a_row_for_each_scenario_and_its_operations():
         ("mixed", "reports", "", "1"),
     ]
     assert int(rows[0]["succeeded"]) == int(rows[1]["succeeded"]) + int(rows[4]["succeeded"])
+
+
+@pytest.mark.parametrize("label", ["mixed", "orders"])
+def test_the_csv_counts_artifacts_only_in_their_rounds_row(label):
+    file = Artifact(round=label, worker=0, name="log.txt", size=7, sha256="0" * 64, record="artifact-0")
+    whole, *others = csv.DictReader(
+        io.StringIO(written("csv", shop().model_copy(update={"artifacts": [file]})))
+    )
+    assert (whole["artifacts.files"], whole["artifacts.bytes"]) == (
+        ("1", "7") if label == "mixed" else ("0", "0")
+    )
+    assert {(row["artifacts.files"], row["artifacts.bytes"]) for row in others} == {("", "")}
 
 
 def test_junit_has_a_case_for_each_scenarios_threshold_and_its_figures():
