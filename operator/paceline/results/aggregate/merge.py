@@ -11,6 +11,7 @@ from paceline.api.protocol.measurement import (
 )
 from paceline.api.results.round import RoundResult, ScenarioResult
 from paceline.api.results.usage import WorkerFigures
+from paceline.api.spec.loads import Load
 from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
 from paceline.results.aggregate.pool import pool_all
 from paceline.results.aggregate.pool_figures import (
@@ -47,7 +48,7 @@ def merge_round(
     for worker in measurements:
         if worker not in indexes:
             raise MalformedMeasurement(worker, f"the round has only {workers} workers")
-    aggregator, aggregated = _aggregator(measurements)
+    aggregator, aggregated = aggregate_all(measurements)
     read = {worker: item.rest for worker, item in aggregated.items()}
     interval, pools = aggregator.interval, aggregator.pools()
     whole = pool_all(pools.values())
@@ -91,8 +92,8 @@ def merge_round(
     return result
 
 
-def _aggregator(
-    measurements: Mapping[int, Json | AggregatedMeasurement],
+def aggregate_all(
+    measurements: Mapping[int, Json | AggregatedMeasurement], loads: Sequence[Load] = ()
 ) -> tuple[RoundAggregator, dict[int, AggregatedMeasurement]]:
     """Measurements that came through the coordinator share an aggregator. Any others are added to it here."""
     aggregator = next(
@@ -103,7 +104,9 @@ def _aggregator(
     for worker, sent in sorted(measurements.items()):
         if not isinstance(sent, AggregatedMeasurement):
             measurement = read_measurement(worker, sent)
-            sent = aggregator.add(worker, measurement, samples_of(worker, measurement, aggregator.decoder))
+            scenario = next((load.scenario for load in loads if worker in load.workers), None)
+            samples = samples_of(worker, measurement, aggregator.decoder)
+            sent = aggregator.add(worker, measurement, samples, scenario)
         aggregated[worker] = sent
     return aggregator, aggregated
 

@@ -26,11 +26,9 @@ def add_unsent(unsent: Histogram, started: Mapping[str, Pool], pools: Mapping[st
     proportion to each name's share of the operations that did start, which in a scenario are only its own.
     """
     counts = {name: pool.succeeded + pool.failed for name, pool in started.items()}
+    total = max(sum(counts.values()), 1)
     for name, count_of_name in counts.items():
-        pool, share = (
-            pools.get(name) or pools[limits.OVERFLOW_NAME],
-            count_of_name / max(sum(counts.values()), 1),
-        )
+        pool, share = pools.get(name) or pools[limits.OVERFLOW_NAME], count_of_name / total
         seen = given = 0
         for bucket, count in sorted(unsent.counts.items(), reverse=True):
             seen += count

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from paceline.api.base import Json
-from paceline.api.protocol.measurement import read_measurement
 from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundResult, RoundWarning, ScenarioResult
 from paceline.api.spec.loads import Load
 from paceline.api.spec.thresholds import parse_threshold
-from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator
-from paceline.results.aggregate.merge import merge_round
-from paceline.results.aggregate.samples import samples_of
+from paceline.results.aggregate.aggregator import AggregatedMeasurement
+from paceline.results.aggregate.merge import aggregate_all, merge_round
 from paceline.results.evaluate.failures import covers
 
 # The other warnings compare operations with their pacing, which only a scenario has.
@@ -36,7 +34,7 @@ def merge_loads(
     workers = loads[-1].workers.stop
     if loads[0].scenario is None:
         return merge_round(label, workers, measurements, thresholds, partial=partial)
-    aggregated = _aggregated(loads, measurements)
+    _, aggregated = aggregate_all(measurements, loads)
     partial = partial or len(aggregated) < workers
     names = [str(load.scenario) for load in loads]
     scenarios = [
@@ -58,22 +56,6 @@ def merge_loads(
     wanted = set(_OF_THE_WHOLE) - {warning.reason for warning in theirs}
     result.warnings = theirs + [warning for warning in result.warnings if warning.reason in wanted]
     return result
-
-
-def _aggregated(
-    loads: Sequence[Load], measurements: Mapping[int, Json | AggregatedMeasurement]
-) -> dict[int, AggregatedMeasurement]:
-    """Measurements that came through the coordinator are aggregated already. Any others are added here."""
-    known = (sent.aggregator for sent in measurements.values() if isinstance(sent, AggregatedMeasurement))
-    aggregator, aggregated = next(known, RoundAggregator()), {}
-    for worker, sent in sorted(measurements.items()):
-        if not isinstance(sent, AggregatedMeasurement):
-            measurement = read_measurement(worker, sent)
-            scenario = next((load.scenario for load in loads if worker in load.workers), None)
-            samples = samples_of(worker, measurement, aggregator.decoder)
-            sent = aggregator.add(worker, measurement, samples, scenario)
-        aggregated[worker] = sent
-    return aggregated
 
 
 def _thresholds_of(scenario: str, scenarios: Sequence[str], thresholds: Sequence[str]) -> list[str]:
