@@ -61,32 +61,38 @@ def result_page(result: RunResult) -> str:
     )
 
 
-def _round(round_: RoundResult, plan: Json) -> Json:
-    published = [(index, outputs) for index, outputs in enumerate(round_.outputs) if outputs]
+def _load(figures: RoundResult, plan: Json) -> Json:
+    """What the section of a round and that of a scenario both show."""
     return {
-        "figures": round_,
-        "status": _status(round_),
-        "description": plan.get("description"),
-        "settings": list(settings_of(round_, plan)),
-        "scenarios": [_round(each, scenario_plan(plan, each.name)) for each in round_.scenarios],
-        "rows": list(summary.rows_of(round_)),
-        "tiles": [*(_load_tiles(round_) if round_.has_operations else ()), *_command_tiles(round_)],
-        "charts": list(round_charts.time_charts(round_)),
-        "percentiles": round_charts.round_percentiles(round_),
-        "brief": len(round_charts.spans(round_)) == 1,
-        "timings": list(_timings(round_)),
-        "own_metrics": own_metric_panels(round_),
+        "figures": figures,
+        "status": _status(figures),
+        "settings": list(settings_of(figures, plan)),
+        "tiles": [*(_load_tiles(figures) if figures.has_operations else ()), *_command_tiles(figures)],
+        "charts": list(round_charts.time_charts(figures)),
+        "percentiles": round_charts.round_percentiles(figures),
+        "brief": len(round_charts.spans(figures)) == 1,
+        "timings": list(_timings(figures)),
         "errors": [
             (
                 error,
                 [
                     each.name
-                    for each in round_.operations
+                    for each in figures.operations
                     if any(own.kind == error.kind for own in each.errors)
                 ],
             )
-            for error in round_.errors
+            for error in figures.errors
         ],
+    }
+
+
+def _round(round_: RoundResult, plan: Json) -> Json:
+    published = [(index, outputs) for index, outputs in enumerate(round_.outputs) if outputs]
+    return _load(round_, plan) | {
+        "description": plan.get("description"),
+        "scenarios": [_load(each, scenario_plan(plan, each.name)) for each in round_.scenarios],
+        "rows": list(summary.rows_of(round_)),
+        "own_metrics": own_metric_panels(round_),
         "worker_rows": list(usage_charts.worker_rows(round_)),
         "worker_values": [(name, cells[0]) for name, cells in usage_charts.worker_rows(round_)],
         "worker_charts": list(usage_charts.worker_charts(round_)),
