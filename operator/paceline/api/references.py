@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from paceline.api.fields import FieldPath, refuse, suggestion
-from paceline_sdk.shared.templates import REFERENCE, WORKER_KINDS
+from paceline_sdk.shared.templates import REFERENCE, WORKER_KINDS, texts_in
 
 ARTIFACTS_PATH = "artifacts.path"
 
@@ -42,11 +42,8 @@ Lookup = Callable[[str], Any]
 
 def references(value: Any, place: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
     """Yield the path and the name of every reference in a JSON value."""
-    if isinstance(value, str):
-        yield from ((place, match[1] + match[2]) for match in REFERENCE.finditer(value) if match[2])
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from references(item, (*place, key))
+    for where, text in texts_in(value, place):
+        yield from ((where, match[1] + match[2]) for match in REFERENCE.finditer(text) if match[2])
 
 
 def is_for_worker(name: str) -> bool:

@@ -19,7 +19,7 @@ from paceline.api.fields import (
     require_unique,
     suggestion,
 )
-from paceline.api.references import check_references, references
+from paceline.api.references import ARTIFACTS_PATH, check_references, references
 from paceline.api.spec.bundle import Bundle, Include
 from paceline.api.spec.datacache import CacheParameters, NonIdentifying
 from paceline.api.spec.loads import Load, loads_in
@@ -179,7 +179,7 @@ class BenchmarkSpec(Model):
             for position, query in enumerate(self.monitors.queries):
                 place = ("monitors", "queries", position, "query")
                 check_references(query.query, {*known, *ROUND_REFERENCES}, *place)
-        known |= {"worker.index", "worker.total", "artifacts.path"}
+        known |= {"worker.index", "worker.total", ARTIFACTS_PATH}
         check_references(self.workers.pod.dump().get("env"), known | paths, "workers", "pod", "env")
         for position, round_ in enumerate(self.rounds):
             mounted = {f"caches.{cache.name}.path" for cache in self.caches_of(round_)}
