@@ -13,6 +13,8 @@ from paceline.api.figure_names import is_builtin
 from paceline.api.spec.monitors import Auth, Monitors, Query
 from paceline.api.units import parse_duration
 from paceline.api.validation import Invalid, validate
+from paceline.cli.caliper.promql import ending_in_code
+from paceline.cli.caliper.series_filters import UNNAMED, SeriesFilter, drop_filter, read_ignore, read_include
 from paceline.cli.caliper.settings import Setting, int_if_whole
 from paceline.cli.caliper.skeletons import words_of
 
@@ -63,16 +65,17 @@ def _prometheus(options: Setting) -> Json | None:
     options["interval"].drop("Prometheus is asked after each round")
     if metrics["queries"].given or metrics["include"].is_list:
         listed = [(query["name"].text(), query) for query in metrics["queries"].items()]
-        metrics["include"].drop('every series counts: select in the query, as in {name=~"peer.*"}')
+        series = read_include(metrics["include"])
+        drop_filter(metrics["ignore"], "Caliper does not read it since 0.4")
     else:
         listed = list(metrics["include"].entries())
-    metrics["ignore"].drop('every series counts: select in the query, as in {name!="grafana"}')
+        series = read_ignore(metrics["ignore"])
     for _, surplus in listed[limits.MONITORS :]:
         surplus.drop(f"a Benchmark has at most {limits.MONITORS} queries")
     queries: list[Json] = []
     steps = []
     for title, written in listed[: limits.MONITORS]:
-        if query := _query(title, written, {each["name"] for each in queries}):
+        if query := _query(title, written, {each["name"] for each in queries}, series):
             queries.append(query)
             steps.append(written["step"])
     monitors = {**_address(options["url"]), **_common_step(steps), "queries": queries}
@@ -108,17 +111,15 @@ def _address(written: Setting) -> Json:
     return address
 
 
-def _query(title: str, written: Setting, taken: set[str]) -> Json | None:
+def _query(title: str, written: Setting, taken: set[str], series: SeriesFilter | None) -> Json | None:
     titled = re.fullmatch(r"(.*)\(([^()]{1,20})\) *", title[:200])
     stem = "_".join(words_of(titled[1] if titled else title))[:50] or "query"
     stem = stem if stem[0].isalpha() and not is_builtin(stem) else f"query_{stem}"
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
     name = next(name for name in names if name not in taken)
-    text, factor = written["query"].text().strip().replace("$(", "$$("), written["multiplier"].number()
-    if text and factor and factor != 1:
-        closing = "\n)" if "#" in text else ")"  # a PromQL comment runs to the end of its line
-        text = f"({text}{closing} * {factor}"
-        written["multiplier"].changed("is now a part of the query")
+    text = _expression(name, written, series)
+    if text is None:
+        return None
     query = {"name": name, "query": text} | ({"unit": titled[2]} if titled else {})
     try:
         validate(Query, query)
@@ -135,6 +136,35 @@ def _query(title: str, written: Setting, taken: set[str]) -> Json | None:
         else "the result has min, mean and max; for a total, use increase(COUNTER[$(round.duration)])"
     )
     return query
+
+
+def _expression(name: str, written: Setting, series: SeriesFilter | None) -> str | None:
+    """The query's text with the filter and the multiplier in it. None if the query is dropped."""
+    text, factor = written["query"].text().strip(), written["multiplier"].number()
+    if text and series:
+        label = written["label"].node.value
+        selected = series.applied_to(text, "" if isinstance(label, dict | list) else written["label"].text())
+        if selected is None:
+            written.drop(
+                f"Caliper reports none of its series: without a label they are named {UNNAMED}, "
+                f"which {series.written.place[-1]} leaves out. Give it a label that its series have"
+            )
+            return None
+        if len(_finished(selected, factor)) > limits.QUERY_LENGTH:
+            drop_filter(series.written, f"with it, {name} would be over {limits.QUERY_LENGTH} characters")
+        elif selected != text:
+            series.written.changed("is now a part of the queries, where it tests each query's label")
+            text = selected
+    if text and factor and factor != 1:
+        written["multiplier"].changed("is now a part of the query")
+    return _finished(text, factor)
+
+
+def _finished(text: str, factor: float | None) -> str:
+    """The multiplier comes after the filter, which may test the metric's name: a product has none."""
+    if text and factor and factor != 1:
+        text = f"({ending_in_code(text)}) * {factor}"
+    return text.replace("$(", "$$(")
 
 
 def _common_step(steps: list[Setting]) -> Json:

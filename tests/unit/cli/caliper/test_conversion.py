@@ -219,31 +219,33 @@ QUERIES = {
     "Max": {"query": 'up{job="$(a.b)"}'},
 }
 URL = "http://me:secret@prometheus:9090"
-NEW = {"url": URL, "metrics": {"include": ["a"], "queries": [{"name": k, **v} for k, v in QUERIES.items()]}}
+NEW = {"url": URL, "metrics": {"include": ["n"], "queries": [{"name": k, **v} for k, v in QUERIES.items()]}}
 OLD = {"url": URL, "push_url": "http://gateway", "metrics": {"ignore": ["a"], "include": QUERIES}}
 
 
 @pytest.mark.parametrize(
-    ("file", "dropped"),
+    ("file", "dropped", "memory"),
     [
         (
             current(monitors={"resource": [{"module": "docker"}, {"module": "prometheus", "options": NEW}]}),
-            {"monitors.resource[0]", "monitors.resource[1].options.metrics.include"},
+            {"monitors.resource[0]"},
+            '(rss{name=~"(?s).*(n).*|"}) * 0.5',
         ),
         (
             older(monitor={"type": ["docker", "prometheus"], "docker": {"name": ["all"]}, "prometheus": OLD}),
-            {"monitor.docker", "monitor.prometheus.push_url", "monitor.prometheus.metrics.ignore"},
+            {"monitor.docker", "monitor.prometheus.push_url"},
+            '(rss{name!~"a"}) * 0.5',
         ),
     ],
 )
-def test_a_prometheus_monitor_carries_over_without_its_password(imported, file, dropped):
+def test_a_prometheus_monitor_carries_over_without_its_password(imported, file, dropped, memory):
     made = imported(file)
     assert made.spec["monitors"] == {
         "url": "http://prometheus:9090",
         "auth": {"username": "me", "passwordEnv": "PROMETHEUS_PASSWORD"},
         "step": 5,
         "queries": [
-            {"name": "memory", "query": "(rss) * 0.5", "unit": "MB"},
+            {"name": "memory", "query": memory, "unit": "MB"},
             {"name": "query_max", "query": "(up # all\n) * 2"},
             {"name": "query_max_2", "query": 'up{job="$$(a.b)"}'},
         ],

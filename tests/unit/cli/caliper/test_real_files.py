@@ -56,3 +56,17 @@ def test_all_86_convert_and_validate_with_the_same_rounds_counts_and_rates(impor
             assert ("chaincodeID" in entry) == (f"test.rounds[{position}].chaincodeID" in made.dropped), file
         assert ("monitors" in made.spec) == ('"query":' in json.dumps(source)), file
         assert source.keys() - {"test", "monitor", "monitors"} <= made.dropped, file
+
+
+def test_none_of_the_60_files_with_a_series_filter_loses_it(imported):
+    files = [file for file in sorted(CONFIGS.rglob("*.yaml")) if " query:" in file.read_text()]
+    assert len(files) == 60
+    for number, file in enumerate(files):
+        made = imported(file, "--out", number)
+        filters = {"monitor.prometheus.metrics.ignore"} | {
+            f"monitors.resource[{position}].options.metrics.include" for position in range(3)
+        }
+        assert (len(filters & made.changed), filters & made.dropped) == (1, set()), file
+        queries = [each["query"] for each in made.spec["monitors"]["queries"]]
+        assert len(queries) == file.read_text().count(" query:"), file
+        assert all("|grafana|" in query or "|couch|" in query for query in queries), file
