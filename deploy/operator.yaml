@@ -190,6 +190,7 @@ spec:
           command: [python3, -m, paceline.kube]
           env:
             - {name: PACELINE_IMAGE, value: "paceline:0.1.0"}
+            - {name: PACELINE_NODE_IMAGE, value: ""}
             - {name: PACELINE_IMAGE_PULL_POLICY, value: "IfNotPresent"}
             - {name: PACELINE_COORDINATOR, value: "http://paceline.paceline-system.svc:8080"}
             - {name: PACELINE_CACHE_CAP, value: ""}

@@ -5,6 +5,10 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 
+# The default image of workers that run JavaScript: the Dockerfile's target `node`, as a whole name with a tag or a
+# digest. If empty, it is `image` with `-node` after its tag, and without its digest. `image.pullPolicy` applies.
+nodeImage: ""
+
 # For the operator's pod, as [{name: registry}]. Workers name theirs in `pod.imagePullSecrets`.
 imagePullSecrets: []
 

@@ -27,6 +27,7 @@ POD = {
 PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 EVERYTHING = POD | {
     "image": {"repository": "example.org/paceline", "tag": "1.0", "pullPolicy": "Always"},
+    "nodeImage": "example.org/with-node@sha256:12ab",
     "replicas": 2,
     "watchNamespaces": ["one", "2"],
     "resyncSeconds": 45,
@@ -123,6 +124,13 @@ def test_values_reach_the_operators_pod(changed):
     assert (environment["STARTING_PER_NODE"], environment["IMAGE_PULL_POLICY"]) == ("0", "Always")
     assert (environment["RESYNC_SECONDS"], environment["CLUSTER_ASSIGNS_USER"]) == ("45", "true")
     assert environment["BLOB_CAP"] == "7Mi"
+    assert environment["NODE_IMAGE"] == EVERYTHING["nodeImage"]
+
+
+def test_values_reused_from_an_earlier_release_leave_the_node_image_to_the_operator(helm, default):
+    assert render(helm, {"nodeImage": None}) == default
+    (container,) = of(default, "Deployment")[0]["spec"]["template"]["spec"]["containers"]
+    assert {"name": "PACELINE_NODE_IMAGE", "value": ""} in container["env"]
 
 
 @pytest.mark.parametrize(("blobs", "cap"), [(None, "128Mi"), ({"namespaceCap": ""}, "")])

@@ -45,6 +45,7 @@ spec:
           command: [python3, -m, paceline.kube]
           env:
             - {name: PACELINE_IMAGE, value: {{ include "paceline.image" . | quote }}}
+            - {name: PACELINE_NODE_IMAGE, value: {{ .Values.nodeImage | default "" | quote }}}
             - {name: PACELINE_IMAGE_PULL_POLICY, value: {{ .Values.image.pullPolicy | quote }}}
             - {name: PACELINE_COORDINATOR, value: "http://{{ include "paceline.name" . }}.{{ .Release.Namespace }}.svc:8080"}
             - {name: PACELINE_CACHE_CAP, value: {{ .Values.caches.namespaceCap | quote }}}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from paceline.api.base import RELEASE
 from paceline.api.units import parse_size
 
 PORT = 8080
@@ -16,6 +17,13 @@ def _limit(variables: Mapping[str, str], value: str, variable: str) -> int | Non
     if text and not text.isdecimal():
         raise SystemExit(f"{value} ({variable}) is {text!r}: give a whole number, or 0")
     return int(text or 0) or None
+
+
+def _with_node_tag(image: str) -> str:
+    """A digest is dropped, since it can only be that of the image without Node."""
+    registry, slash, name = image.partition("@")[0].rpartition("/")
+    name, _, tag = name.partition(":")
+    return f"{registry}{slash}{name}:{tag or RELEASE}-node"
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,12 @@ class Settings:
     """Whether pods with a gate ask a service mesh to start its proxy before the gate."""
     ipv6: bool = False
     """Whether the cluster's primary IP family, which systems' Services use, is IPv6."""
+    chosen_node_image: str | None = None
+
+    @property
+    def node_image(self) -> str:
+        """Paceline's image with Node, which is the default for workers that run JavaScript."""
+        return self.chosen_node_image or _with_node_tag(self.image)
 
     @classmethod
     def from_environment(cls, variables: Mapping[str, str] = os.environ) -> "Settings":
@@ -56,4 +70,5 @@ class Settings:
             cluster_assigns_user=variables.get("PACELINE_CLUSTER_ASSIGNS_USER") == "true",
             native_sidecars=variables.get("PACELINE_NATIVE_SIDECARS") != "false",
             ipv6=":" in variables.get("KUBERNETES_SERVICE_HOST", ""),
+            chosen_node_image=variables.get("PACELINE_NODE_IMAGE"),
         )

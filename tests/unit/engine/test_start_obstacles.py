@@ -236,6 +236,20 @@ def test_an_obstacle_is_named_within_30_s_and_again_at_the_deadline(name):
 
 
 @pytest.mark.parametrize(
+    ("obstacle", "workers", "advised"),
+    [("image", {}, True), ("image", {"image": "paceline"}, False), ("secret", {}, False)],
+)
+def test_only_a_failed_pull_of_the_node_image_says_how_to_build_or_replace_it(obstacle, workers, advised):
+    caliper = {"networkConfig": "network.json"}
+    run = benchmark(round_("a", "work.js"), caliper=caliper, workers=workers, startTimeout=100)
+    held, reason, *_ = OBSTACLES[obstacle]
+    shown, end = play([run], held)
+    assert_named(shown, end, reason)
+    advice = ("the chart's nodeImage", "docker build --target node", "set spec.workers.image")
+    assert [each in end["message"] for each in advice] == [advised] * 3
+
+
+@pytest.mark.parametrize(
     ("role", "place", "spec"),
     [
         ("prepare", "spec.rounds[0].pod", {"rounds": [round_(pod={"resources": {}})]}),

@@ -107,6 +107,8 @@ class TaskSpec:
     workers: int = 1
     image: str | None = None
     """None means Paceline's own image."""
+    needs_node: bool = False
+    """Whether it runs JavaScript, so that without `image` it gets Paceline's image with Node."""
     pod: Pod = field(default_factory=Pod)
     env: Mapping[str, Text] = field(default_factory=dict)
     """The pod's variables that have a literal value, with their references replaced."""

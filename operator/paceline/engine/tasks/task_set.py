@@ -90,8 +90,8 @@ class TaskSet:
         task.check()
         if task.done():
             return task.results()[0]
-        # A prepare task runs the user's code, so Paceline cannot choose resources for it.
-        if assignment.kind == "prepare" or not self._refit(task):
+        # These tasks run the user's code, so Paceline cannot choose resources for them.
+        if assignment.kind in ("prepare", "setup") or not self._refit(task):
             self.await_start(
                 task,
                 timeout,
@@ -147,7 +147,8 @@ class TaskSet:
         self.builder.requeue_after(RETRY)
         deadline = task_status.since + timeout
         if obstacle:
-            why = explain(obstacle, spec.location or self._location(), own_image=spec.image is None)
+            location = spec.location or self._location()
+            why = explain(obstacle, location, own_image=spec.image is None, needs_node=spec.needs_node)
             verb = "has not started" if obstacle.slow else "cannot start"
             described = Cause(obstacle.reason, f"{spec.role} {verb}: {why}")
             if not obstacle.slow and (obstacle.final or self.builder.task_overdue(spec.name, deadline)):

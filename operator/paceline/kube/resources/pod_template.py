@@ -221,7 +221,7 @@ def _with_users_settings(container: Json, spec: TaskSpec, settings: Settings) ->
     env |= {name: {"name": name, "value": _rendered(text, spec)} for name, text in spec.env.items()}
     pull_policy = pod.image_pull_policy or (None if spec.image else settings.pull_policy)
     return container | {
-        "image": spec.image or settings.image,
+        "image": spec.image or (settings.node_image if spec.needs_node else settings.image),
         **({"imagePullPolicy": pull_policy} if pull_policy else {}),
         "env": list(env.values()),
         "envFrom": pod.env_from or [],

@@ -7,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 FILE = "sdk.zip"
+_PACKED = ("*.py", "*.cjs", "*.d.ts")
 _MAIN = """\
 import sys
 
@@ -23,9 +24,8 @@ main()
 def sdk_archive() -> bytes:
     """The archive is reproducible, so that its hash can name the ConfigMap."""
     package = Path(str(resources.files("paceline_sdk")))
-    sources = {
-        path.relative_to(package.parent).as_posix(): path.read_bytes() for path in package.rglob("*.py")
-    }
+    paths = (path for pattern in _PACKED for path in package.rglob(pattern))
+    sources = {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted({**sources, "__main__.py": _MAIN.encode()}.items()):
