@@ -51,9 +51,10 @@ build_image() {
   [[ -z $old || $old == "$new" ]] || with_store buildah rmi "${old#sha256:}" >/dev/null 2>&1 || true
 }
 
+# build_python_image NAME OPTION...
 build_python_image() {
   build_image "$1" --layers --build-arg BASE=localhost/python:dev --volume "$CACHE/wheels:/mnt:ro" \
-    --build-arg PIP_NO_INDEX=1 --build-arg PIP_FIND_LINKS=/mnt
+    --build-arg PIP_NO_INDEX=1 --build-arg PIP_FIND_LINKS=/mnt "${@:2}"
 }
 
 buildah_build_all() {
@@ -126,6 +127,34 @@ node_load_release() {
 node_load_k6() {
   build_image k6 --build-arg BASE=localhost/debian:dev
   load_images k6
+}
+
+build_node_stand_in() {
+  if ! stamped "$NODE_CONTEXT/installed" $NODE_PACKAGE; then
+    say "installing $NODE_PACKAGE"
+    rm -rf "$NODE_CONTEXT"
+    logged nodejs micromamba create -y -p "$NODE_CONTEXT" --override-channels -c conda-forge $NODE_PACKAGE
+    stamp "$NODE_CONTEXT/installed" $NODE_PACKAGE
+  fi
+  cp hack/images/node/Dockerfile "$NODE_CONTEXT/"
+  build_image node --build-arg BASE=localhost/debian:dev
+}
+
+node_load_node_images() {
+  local options jobs=()
+  download_wheels wheels
+  build_node_stand_in
+  # npm in a build uses the registry that this machine uses, and trusts the same certificates.
+  options=(
+    --build-arg NODE_BASE=localhost/node:dev
+    --build-arg NPM_CONFIG_REGISTRY="$(PATH=$PATH:$NODE_CONTEXT/bin npm config get registry)"
+    --volume /etc/ssl/certs:/media:ro --build-arg NODE_EXTRA_CA_CERTS=/media/ca-certificates.crt
+  )
+  build_image foundry --build-arg BASE=localhost/debian:dev "${options[@]}" &
+  jobs+=($!)
+  build_python_image paceline-node --target node "${options[@]}" &
+  join_jobs "${jobs[@]}" $!
+  load_images "${NODE_IMAGES[@]}"
 }
 
 tag_image() {

@@ -19,7 +19,8 @@ YAML
   kubectl -n $NAMESPACE delete secret >/dev/null \
     -l 'owner=helm,name=paceline,status in (pending-install,pending-upgrade,pending-rollback)'
   if ! helm upgrade --install paceline charts/paceline -n $NAMESPACE --wait --timeout 2m \
-    --set image.repository=localhost/paceline --set-string image.tag="$PACELINE_TAG" >/dev/null; then
+    --set image.repository=localhost/paceline --set-string image.tag="$PACELINE_TAG" \
+    --set nodeImage=localhost/paceline-node:dev >/dev/null; then
     show_operator_pods >&2
     fail "the chart did not install"
   fi

@@ -4,6 +4,10 @@ STAND_INS=(python postgres redis tools)
 PYTHON_IMAGES=(paceline paceline-postgres-example)
 RELEASE_SOURCE=$CACHE/release
 K6_CONTEXT=$CACHE/k6
+# Only the tests of JavaScript workloads need these, so `up` does not build them.
+NODE_IMAGES=(paceline-node foundry)
+NODE_CONTEXT=$CACHE/nodejs
+NODE_PACKAGE=nodejs=22
 
 # unpack_release COMMIT: the source of the image paceline-release, which tests upgrade from.
 unpack_release() {
@@ -24,7 +28,8 @@ stage_k6() {
 
 image_context() {
   case $1 in
-    paceline) echo . ;;
+    paceline | paceline-node) echo . ;;
+    node) echo "$NODE_CONTEXT" ;;
     paceline-release) echo "$RELEASE_SOURCE" ;;
     k6) echo "$K6_CONTEXT" ;;
     paceline-postgres-example) echo examples/postgres ;;
@@ -39,6 +44,8 @@ image_hash() {
         Dockerfile .dockerignore pyproject.toml constraints.txt LICENSE README.md \
         operator/paceline workload-sdk/paceline_sdk
       ;;
+    paceline-node) content_hash "$(image_hash paceline) $NODE_PACKAGE" hack/images/node ;;
+    node) content_hash $NODE_PACKAGE hack/images/node ;;
     paceline-release) content_hash "$RELEASE_COMMIT" hack/images/python ;;
     k6) content_hash "$(sha256sum <"$K6_CONTEXT/k6")" hack/images/k6 ;;
     paceline-postgres-example) content_hash "$(image_hash python)" examples/postgres/Dockerfile ;;

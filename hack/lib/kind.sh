@@ -15,12 +15,14 @@ kind_problems() {
 
 kind_answers() { [[ -f $KUBECONFIG ]] && kubectl get --raw /readyz --request-timeout=20s >/dev/null 2>&1; }
 
+# kind_load_image NAME OPTION...
 kind_load_image() {
   local name=$1 hash
   hash=$(image_hash "$name")
   stamped "$STATE/loaded/$name" "$hash" && return
   say "building localhost/$name:dev"
-  logged "$name" docker build --tag "localhost/$name:dev" --tag "localhost/$name:$hash" "$(image_context "$name")"
+  logged "$name" docker build --tag "localhost/$name:dev" --tag "localhost/$name:$hash" "${@:2}" \
+    "$(image_context "$name")"
   logged "$name-load" kind load docker-image --name $KIND_NAME "localhost/$name:dev" "localhost/$name:$hash"
   stamp "$STATE/loaded/$name" "$hash"
 }
@@ -28,6 +30,11 @@ kind_load_image() {
 kind_load_release() { kind_load_image paceline-release; }
 
 kind_load_k6() { kind_load_image k6; }
+
+kind_load_node_images() {
+  kind_load_image paceline-node --target node
+  kind_load_image foundry
+}
 
 kind_up() {
   local name

@@ -1,4 +1,4 @@
-"""Node and packages from npm, which are installed once and kept outside the checkout."""
+"""Node and packages from npm, which are installed once outside the checkout, and the images with them."""
 
 import fcntl
 import functools
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import conda_forge
+from tests.support.release import ROOT
 
 # What `caliper bind --caliper-bind-sut fabric:fabric-gateway` installs.
 _GATEWAY_0_6 = ("@hyperledger/fabric-gateway@1.5.0", "@grpc/grpc-js@1.10.3")
@@ -52,6 +53,12 @@ def anvil() -> Path:
 def node_22() -> Path:
     """A folder to put first on PATH, with the Node that Caliper 0.7 asks for."""
     return conda_forge.newest("nodejs=22") / "bin"
+
+
+def node_images(backend) -> None:
+    """On the cluster, load `paceline-node` as the source is now, and `backend.image("foundry")`."""
+    if backend.kube:
+        subprocess.run([ROOT / "hack" / "cluster", "node-images"], check=True)
 
 
 def _install(packages, folder):
