@@ -22,6 +22,7 @@ lint: .venv/.dev
 	MYPYPATH=hack $(BIN)/mypy --explicit-package-bases hack/test_storage hack/generate.py hack/manifests.py benchmarks
 	$(BIN)/lint-imports
 	$(BIN)/python hack/generate.py --check
+	hack/javascript/lint
 
 generate: .venv/.base
 	$(BIN)/python hack/generate.py
