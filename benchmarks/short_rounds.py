@@ -1,20 +1,19 @@
 """The wall time of three rounds of one operation, against Caliper."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks import installs, product
-from benchmarks.processes import Failure, execute
+from benchmarks import caliper, product
+from benchmarks.processes import Failure
 from benchmarks.table import Row, note, with_spread
 
 _ROUNDS = 3
 
 
 def measure(scratch: Path, quick: bool) -> Iterator[Row]:
-    workspace = shutil.copytree(product.SCRIPTS / "caliper", scratch / "caliper")
+    workspace = caliper.workspace(scratch)
     ours: list[float] = []
     theirs: list[float] = []
     # Caliper spends its half minute in fixed sleeps, so its runs hardly differ.
@@ -36,10 +35,7 @@ def _paceline(scratch: Path) -> float:
 
 
 def _caliper(workspace: Path) -> float:
-    modules = installs.caliper()
-    command = (modules / ".bin/caliper", "launch", "manager", "--caliper-workspace", workspace)
-    files = ("--caliper-benchconfig", "rounds.yaml", "--caliper-networkconfig", "network.yaml")
-    process = execute(*command, *files, cwd=workspace, env={"NODE_PATH": str(modules)})
+    process = caliper.launch(workspace, "rounds.yaml")
     if len(set(re.findall(r"\| (round-\d) +\| 1 +\| 0 ", process.output))) != _ROUNDS:
         raise Failure(f"Caliper did not make one operation in each round:\n{process.output[-2000:]}")
     return process.wall

@@ -26,6 +26,7 @@ def _sections(context: click.Context) -> Iterator[str]:
         # By click's rule, a paragraph that starts with \b keeps its lines.
         yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else prose(paragraph)
     options = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
+    options += getattr(command, "more_options", ())
     if rows := [[f"`{names}`", prose(text)] for names, text in filter(None, options)]:
         yield table(["option", "meaning"], rows)
     if isinstance(command, click.Group):

@@ -70,6 +70,14 @@ def _manifests():
         monitors = {"url": "https://prometheus", "queries": queries, **fields}
         yield benchmark(round_(), name=name, monitors=monitors)
     yield benchmark(round_(txDuration="1s", trim="0.5s"), name="timed")
+    caliper = {
+        "networkConfig": "net.json",
+        "packages": ["web3@1.3.0"],
+        "settings": {"a-b": 1},
+        "skip": ["init"],
+    }
+    javascript = round_(workload={"module": "open.js"})
+    yield benchmark(javascript, name="caliper", caliper=caliper, systems=[_SYSTEM | {"name": "chain"}])
 
 
 @cache

@@ -249,6 +249,65 @@ spec:
                     maxLength: 64
                     pattern: ^[0-9a-f]{64}$
                     type: string
+              caliper:
+                description: Lets rounds run Hyperledger Caliper's JavaScript modules, through one of its connectors.
+                required:
+                - networkConfig
+                type: object
+                properties:
+                  networkConfig:
+                    description: The path of Caliper's network file. Its texts may hold $(systems.…) and $(env.NAME).
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  workspace:
+                    description: The folder at which the paths of modules and in the network file start. The manifest's
+                      folder by default. On a cluster, an absolute path is a folder in the image.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  packages:
+                    description: npm packages to install in each worker, unless the workspace or the image has them
+                      all. For a cluster the CLI fills this in from the workspace's node_modules.
+                    maxItems: 100
+                    type: array
+                    items:
+                      maxLength: 512
+                      type: string
+                  settings:
+                    description: Caliper's runtime settings for the connector, named like their flags without --caliper-.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  skip:
+                    description: 'The steps to leave out: the network file''s start and end commands, or the connector''s
+                      init and install.'
+                    maxItems: 4
+                    type: array
+                    items:
+                      enum:
+                      - start
+                      - init
+                      - install
+                      - end
+                      type: string
+                  secret:
+                    description: Where a cluster finds the private keys that the CLI left out when it packed the
+                      files. By default the Secret is named like the Benchmark, with -keys.
+                    required:
+                    - name
+                    type: object
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        type: string
+                      files:
+                        description: For each key of the Secret, the path below /paceline/secret at which workers
+                          find it. The CLI writes this field.
+                        maxProperties: 1000
+                        type: object
+                        additionalProperties:
+                          type: string
               workerParameters:
                 description: The initial parameters that all workers share. Workloads can add to them in prepare_worker_parameters.
                 type: object
@@ -772,14 +831,14 @@ spec:
                       maximum: 5000
                       type: integer
                     workload:
-                      description: The Python class that makes the operations.
+                      description: The Python class or the Caliper module that makes the operations.
                       required:
                       - module
                       type: object
                       properties:
                         module:
                           description: The workload's class, as package.module:Class. The module alone is enough
-                            if it has only one Workload.
+                            if it has only one Workload. With spec.caliper, it may be the path of a JavaScript module.
                           maxLength: 253
                           type: string
                         arguments:
@@ -813,7 +872,8 @@ spec:
                             properties:
                               module:
                                 description: The workload's class, as package.module:Class. The module alone is
-                                  enough if it has only one Workload.
+                                  enough if it has only one Workload. With spec.caliper, it may be the path of a
+                                  JavaScript module.
                                 maxLength: 253
                                 type: string
                               arguments:
@@ -850,10 +910,11 @@ spec:
                               type:
                                 description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
                                   maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or package.module:Class
-                                  for a controller of your own.
+                                  for a controller of your own. With spec.caliper, it may be the path of a JavaScript
+                                  controller.
                                 maxLength: 253
                                 type: string
-                                pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$
+                                pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+|.*/.*|.*[.][cm]?js)$
                               opts:
                                 description: The controller's options, such as `tps` or `transactionLoad`. They
                                   are totals for the round.
@@ -923,11 +984,11 @@ spec:
                         type:
                           description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate, maximum-rate,
                             composite-rate, zero-rate, record-rate, replay-rate, or package.module:Class for a controller
-                            of your own.
+                            of your own. With spec.caliper, it may be the path of a JavaScript controller.
                           maxLength: 253
                           type: string
                           x-kubernetes-validations:
-                          - rule: self.matches(r'^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$')
+                          - rule: self.matches(r'^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+|.*/.*|.*[.][cm]?js)$')
                             message: use one of fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
                               maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or package.module:Class
                         opts:

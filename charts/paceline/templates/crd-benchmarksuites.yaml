@@ -164,10 +164,11 @@ spec:
                                       type:
                                         description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
                                           maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or
-                                          package.module:Class for a controller of your own.
+                                          package.module:Class for a controller of your own. With spec.caliper,
+                                          it may be the path of a JavaScript controller.
                                         x-kubernetes-preserve-unknown-fields: true
                                         nullable: true
-                                        pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$|\$\(matrix\.
+                                        pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+|.*/.*|.*[.][cm]?js)$|\$\(matrix\.
                                   rampUp:
                                     description: The time over which the users start, evenly.
                                     x-kubernetes-preserve-unknown-fields: true
@@ -209,10 +210,11 @@ spec:
                                 type:
                                   description: fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate,
                                     maximum-rate, composite-rate, zero-rate, record-rate, replay-rate, or package.module:Class
-                                    for a controller of your own.
+                                    for a controller of your own. With spec.caliper, it may be the path of a JavaScript
+                                    controller.
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
-                                  pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+)$|\$\(matrix\.
+                                  pattern: ^(?:fixed-rate|fixed-load|fixed-feedback-rate|linear-rate|poisson-rate|maximum-rate|composite-rate|zero-rate|record-rate|replay-rate|[^:]+:[^:]+|.*/.*|.*[.][cm]?js)$|\$\(matrix\.
                             rampUp:
                               description: The time over which the users start, evenly.
                               x-kubernetes-preserve-unknown-fields: true

@@ -53,13 +53,19 @@ def require_unique(names: Iterable[str], field: str, key: str) -> None:
         seen.add(name)
 
 
-def _matching(pattern: str, expected: str) -> AfterValidator:
+def matching(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"{text!r:.80} is not {expected}")
         return text
 
     return AfterValidator(check)
+
+
+def check_python_module(text: str) -> str:
+    if not re.fullmatch(r"\w[-\w]*(\.\w[-\w]*)*(:\w+)?", text):
+        raise ValueError(f"{text!r:.80} is not a module: write package.module or package.module:Class")
+    return text
 
 
 def json_of_at_most(limit: int) -> AfterValidator:
@@ -103,29 +109,25 @@ _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 Name = Annotated[
     str,
     Field(max_length=63),
-    _matching(r"[A-Za-z0-9][-\w]*", "a name: use letters, digits, - and _"),
+    matching(r"[A-Za-z0-9][-\w]*", "a name: use letters, digits, - and _"),
 ]
 ScenarioName = Annotated[
     str,
     Field(max_length=40),
-    _matching(r"[A-Za-z0-9][-A-Za-z0-9_]*", "a name: use letters, digits, - and _"),
+    matching(r"[A-Za-z0-9][-A-Za-z0-9_]*", "a name: use letters, digits, - and _"),
 ]
 ObjectName = Annotated[
     str,
     Field(max_length=253),
-    _matching(rf"{_LABEL}(\.{_LABEL})*", "a Kubernetes name: use lower-case letters, digits, - and ."),
+    matching(rf"{_LABEL}(\.{_LABEL})*", "a Kubernetes name: use lower-case letters, digits, - and ."),
 ]
-Module = Annotated[
-    str,
-    Field(max_length=253),
-    _matching(r"\w[-\w]*(\.\w[-\w]*)*(:\w+)?", "a module: write package.module or package.module:Class"),
-]
+Module = Annotated[str, Field(max_length=253), AfterValidator(check_python_module)]
 Requirement = Annotated[
-    str, Field(max_length=512), _matching(r"[A-Za-z0-9][^\r\n\0]*", "a requirement such as psycopg>=3.2")
+    str, Field(max_length=512), matching(r"[A-Za-z0-9][^\r\n\0]*", "a requirement such as psycopg>=3.2")
 ]
-Argument = Annotated[str, Field(max_length=100_000), _matching(r"[^\0]*", "text without NUL characters")]
+Argument = Annotated[str, Field(max_length=100_000), matching(r"[^\0]*", "text without NUL characters")]
 Command = Annotated[list[Argument], Field(min_length=1, max_length=1000)]
-Image = Annotated[str, Field(max_length=512), _matching(r"\S+", "an image's name")]
+Image = Annotated[str, Field(max_length=512), matching(r"\S+", "an image's name")]
 Requirements = Annotated[list[Requirement], Field(max_length=100)]
 Files = Annotated[dict[str, str], Field(max_length=limits.FILES), AfterValidator(check_files)]
 WorkerCount = Annotated[Integer, Field(ge=1, le=limits.WORKERS)]

@@ -22,6 +22,7 @@ from paceline.cli.lookup import KeptRun, find_runs, kept_runs, result_of
 from paceline.cli.targets import Target
 from paceline.client.protocol import LIVE_LOGS, Client, Logs
 from paceline.engine.base_run import kept_scope
+from paceline.engine.benchmark.connector_setup import SETUP_ROLE, rounds_after_setup, setup_role
 from paceline.engine.benchmark.run import successor
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.engine.core.naming import child_name
@@ -193,6 +194,7 @@ def _other_titles(run: KeptRun, spec: BenchmarkSpec, tasks: Sequence[str]) -> di
     roles = {"prepare": "preparing"} | {
         f"prepare-{n}": f"preparing, part {n}" for n in range(1, len(spec.rounds) + 1)
     }
+    roles |= {setup_role(index): SETUP_ROLE for index in rounds_after_setup(spec)}
     for epoch in range(len(spec.rounds) + 1):
         suffix = ", after a reset" if epoch else ""
         roles |= {f"{each.name}/{epoch or ''}": f"system {each.name}{suffix}" for each in spec.systems}

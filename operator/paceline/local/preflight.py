@@ -10,6 +10,7 @@ from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.spec.system import System
 from paceline.api.validation import Problem
+from paceline_sdk.shared.caliper import NODE_ADVICE
 
 
 def benchmark_problems(spec: BenchmarkSpec) -> Iterator[Problem]:
@@ -17,6 +18,8 @@ def benchmark_problems(spec: BenchmarkSpec) -> Iterator[Problem]:
         yield from _system(system, ("spec", "systems", position))
     for position, round_ in enumerate(spec.rounds):
         yield from _program(round_.command, ("spec", "rounds", position, "command"))
+    if any(map(spec.has_javascript, spec.rounds)) and not shutil.which("node"):
+        yield Problem(("spec", "caliper"), f"JavaScript needs node on PATH: {NODE_ADVICE}, or use --cluster")
 
 
 def cache_problems(spec: DataCacheSpec) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import random
 import sys
@@ -248,3 +249,17 @@ async def _answer(request, broker):
         return await request(broker)
     except Refused as refused:
         return refused
+
+
+def through_each_crash(manifest, kind=Simulation):
+    for number in itertools.count(1):
+        simulation = kind()
+        simulation.crash_after = number
+
+        async def story(simulation=simulation):
+            simulation.apply(manifest)
+
+        simulation.run(story)
+        yield simulation
+        if len(simulation.writes) < number:
+            return

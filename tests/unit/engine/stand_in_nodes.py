@@ -178,6 +178,10 @@ class StandInNodes:
             # Each attempt draws another value, so a second one that counted would show.
             drawn = self._simulation.dice("prepare", caller.uid).getrandbits(64)
             result = {"parameters": json.dumps(json.loads(assignment["parameters"]) | {"drawn": drawn})}
+        elif kind == "setup":
+            result = {
+                "workerArguments": f"made by {job['metadata']['name'][:-9]} for {assignment['workers']}"
+            }
         elif kind == "generate" and not assignment["generator"]["system"]:
             self._promises.write(pod, "first half")
             await self._simulation.call(lambda broker: post_report(broker, caller, Report(state="working")))

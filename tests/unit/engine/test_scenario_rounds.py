@@ -1,27 +1,11 @@
 """Rounds of scenarios, and aborted rounds, through crashes of the operator."""
 
-import itertools
-
 from tests.support.manifests import benchmark, round_
-from tests.unit.engine.simulation import Simulation
+from tests.unit.engine.simulation import through_each_crash
 
 
 def scenario(name, arguments, **fields):
     return {"name": name, "workload": {"module": "work", "arguments": arguments}, **fields}
-
-
-def through_each_crash(manifest):
-    for number in itertools.count(1):
-        simulation = Simulation()
-        simulation.crash_after = number
-
-        async def story(simulation=simulation):
-            simulation.apply(manifest)
-
-        simulation.run(story)
-        yield simulation
-        if len(simulation.writes) < number:
-            return
 
 
 def test_scenarios_are_one_job_and_keep_their_own_counts_after_a_crash_at_any_write():

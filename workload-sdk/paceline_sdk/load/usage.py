@@ -28,7 +28,12 @@ class UsageMeter:
     def __init__(self, root: Path = Path("/")) -> None:
         self._process = root / "proc/self"
         self._groups = _cpu_stats(root)
+        self._child: Path | None = None
         self._first: _Reading | None = None
+
+    def include(self, pid: int) -> None:
+        """Count a child process, which does a part of the worker's work, too."""
+        self._child = self._process.with_name(str(pid))
 
     def start(self) -> None:
         """Start measuring from now, discarding any earlier start."""
@@ -63,12 +68,19 @@ class UsageMeter:
             for thread in os.listdir(tasks)[:_THREADS_READ]:  # noqa: PTH208
                 if len(words := _words(f"{tasks}/{thread}/schedstat")) > 1:
                     waited[thread] = int(words[1]) / 1e9
-        return _Reading(time.process_time(), throttled, waited)
+        cpu = time.process_time()
+        if child := self._child:
+            # These fields are its user and system time, counted from the end since its name may have spaces.
+            cpu += sum(map(int, _words(child / "stat")[-39:-37])) / os.sysconf("SC_CLK_TCK")
+            if len(words := _words(child / "schedstat")) > 1:
+                waited[child.name] = int(words[1]) / 1e9
+        return _Reading(cpu, throttled, waited)
 
     def _peak_rss(self) -> int:
+        childs = _after("VmHWM:", _words(self._child / "status")) if self._child else 0
         # On Linux, getrusage would report the peak of the parent process if that is higher.
         if peak := _after("VmHWM:", _words(self._process / "status")):
-            return peak * 1024
+            return (peak + childs) * 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

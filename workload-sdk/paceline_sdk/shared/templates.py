@@ -120,6 +120,13 @@ def texts_in(value: object, place: Place = ()) -> Iterator[tuple[Place, str]]:
             yield from texts_in(item, (*place, key))
 
 
+def put_at(holder: Any, place: Place, value: object) -> None:
+    """Replace what is at a place of a JSON value."""
+    for key in place[:-1]:
+        holder = holder[key]
+    holder[place[-1]] = value
+
+
 def written_place(place: Place) -> str:
     """Such as `arguments.steps[0].url`."""
     return "arguments" + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place)

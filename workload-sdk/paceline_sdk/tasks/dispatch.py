@@ -37,7 +37,12 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
         case "prepare":
             from paceline_sdk.tasks.prepare import run_prepare
 
-            return run_prepare(assignment)
+            return run_prepare(assignment, control)
+        case "setup":
+            from paceline_sdk.caliper.setup import run_setup
+
+            parameters, _ = _read_parameters(Path(os.environ["PACELINE_PARAMETERS_DIR"]))
+            return run_setup(assignment, parameters, control)
         case "round":
             from paceline_sdk.tasks.round import run_round
 

@@ -11,8 +11,9 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
@@ -28,6 +29,17 @@ _FOR_UV = {
 }
 
 
+class Installer(NamedTuple):
+    name: str
+    command: list[str]
+    """Its command, without the packages."""
+    environment: dict[str, str]
+    """Defaults for its environment."""
+
+
+_ForFolder = Callable[[Path], Installer]
+
+
 def install(workdir: Path, requirements: Sequence[str], control: Control) -> None:
     """Install the packages, and put them on the import path right after the run's files, unless stopped
     first."""
@@ -37,21 +49,35 @@ def install(workdir: Path, requirements: Sequence[str], control: Control) -> Non
                 f"the requirement {requirement!r:.200} is an option or has a control character, and is not a "
                 "package: give pip its options through environment variables such as PIP_INDEX_URL"
             )
-    identity = "\n".join([sys.executable, sys.version, *sorted(set(requirements))])
-    home = Path(os.environ.get("PACELINE_PACKAGES_DIR") or workdir / "packages")
-    target = home / hashlib.sha256(identity.encode()).hexdigest()[:24]
-    try:
-        if not target.exists():
-            _install_once(target, requirements, control)
-    except OSError as error:
-        raise _failed(f"packages cannot be installed in {home}: {error}") from None
+    target = install_once(workdir, [sys.executable, sys.version], requirements, _python_installer, control)
     if target.exists():
         sys.path.insert(1, str(target))
         site.addsitedir(str(target))
         importlib.invalidate_caches()
 
 
-def _install_once(target: Path, requirements: Sequence[str], control: Control) -> None:
+def install_once(
+    workdir: Path,
+    runtime: Sequence[str],
+    requirements: Sequence[str],
+    installer: _ForFolder,
+    control: Control,
+) -> Path:
+    """The folder with these packages, which workers on one machine share. It is missing after a stop."""
+    identity = "\n".join([*runtime, *sorted(set(requirements))])
+    home = Path(os.environ.get("PACELINE_PACKAGES_DIR") or workdir / "packages")
+    target = home / hashlib.sha256(identity.encode()).hexdigest()[:24]
+    try:
+        if not target.exists():
+            _install_locked(target, requirements, installer, control)
+    except OSError as error:
+        raise _failed(f"packages cannot be installed in {home}: {error}") from None
+    return target
+
+
+def _install_locked(
+    target: Path, requirements: Sequence[str], installer: _ForFolder, control: Control
+) -> None:
     """The target is created by a rename, so if it exists it is complete, even if an installer was killed."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.with_suffix(".lock").open("wb") as lock:
@@ -67,16 +93,15 @@ def _install_once(target: Path, requirements: Sequence[str], control: Control) -
         with tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True) as scratch:
             staging = Path(scratch, "packages")
             staging.mkdir()
-            if _run_installer(staging, requirements, control):
+            if _run_installer(installer(staging), staging.with_name("log"), requirements, control):
                 staging.rename(target)
 
 
-def _run_installer(staging: Path, requirements: Sequence[str], control: Control) -> bool:
-    name, command, environment = _installer()
-    log = staging.with_name("log")
+def _run_installer(installer: Installer, log: Path, requirements: Sequence[str], control: Control) -> bool:
+    name, command, environment = installer
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [*command, "--target", str(staging), "--", *requirements],
+            [*command, "--", *requirements],
             env={**environment, **os.environ},
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -91,6 +116,11 @@ def _run_installer(staging: Path, requirements: Sequence[str], control: Control)
         tail = "\n".join(log.read_text(errors="replace").strip().splitlines()[-8:])[-1000:]
         raise _failed(f"{name} could not install {', '.join(requirements):.300}:\n{tail}")
     return True
+
+
+def _python_installer(staging: Path) -> Installer:
+    name, command, environment = _installer()
+    return Installer(name, [*command, "--target", str(staging)], environment)
 
 
 def _installer() -> tuple[str, list[str], dict[str, str]]:

@@ -5,11 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from random import Random
+from typing import TYPE_CHECKING
 
 from paceline_sdk.context import Published, WorkloadContext
 from paceline_sdk.load.pacer import Pacer
 from paceline_sdk.load.usage import UsageMeter
-from paceline_sdk.load.worker_share import round_workers, share_of
+from paceline_sdk.load.worker_share import WorkerShare, round_workers, share_of
 from paceline_sdk.metrics.registry import Metrics, Registry
 from paceline_sdk.operation import Source
 from paceline_sdk.shared import limits
@@ -18,6 +19,9 @@ from paceline_sdk.tasks.control import Control
 from paceline_sdk.user_code import loading
 from paceline_sdk.user_code.arguments import resolve_arguments
 from paceline_sdk.user_code.descriptors import RESERVE
+
+if TYPE_CHECKING:
+    from paceline_sdk.caliper.workload import CaliperWorkload
 
 
 def run_round(
@@ -34,15 +38,25 @@ def run_round(
     round_, worker, workers = assignment["round"], assignment["index"], assignment["total"]
     # This imports what `operation.random` needs, since the load may leave no file descriptor for an import.
     Random("")
-    workload = loading.load_workload(round_["module"])
-    on_threads = not loading.is_async(workload)
+    workload: PythonWorkload | CaliperWorkload
+    if assignment.get("caliper"):
+        from paceline_sdk.caliper import workload as caliper
+
+        workload = caliper.CaliperWorkload(assignment, parameters)
+    else:
+        workload = PythonWorkload(round_)
     stream = f"{json.dumps(parameters.get('seed', seed), sort_keys=True)}/{round_['index']}"
     if scenario := round_.get("scenario"):
         stream += f"/{scenario['name']}"
     share = share_of(
-        round_, worker, workers, threads=on_threads, seed=stream, caches=assignment.get("caches")
+        workload.pacing,
+        worker,
+        workers,
+        threads=workload.on_threads,
+        seed=stream,
+        caches=assignment.get("caches"),
     )
-    pacer = Pacer(share, Source(stream, time.monotonic_ns), UsageMeter())
+    pacer = workload.create_pacer(share, Source(stream, time.monotonic_ns))
     pacer.outcomes.on_error = on_error or pacer.outcomes.on_error
     published, metrics = Published(), Registry(pacer.period)
     context = WorkloadContext(assignment, parameters, published, pacer.halt, Metrics(metrics))
@@ -67,15 +81,30 @@ def run_round(
         return {**measured, "startAt": control.start_at, "outputs": published.as_json(), "traces": traces}
 
     control.status, control.salvage = status, measurement
-    if on_threads:
-        from paceline_sdk.load.thread_executor import run
-    else:
-        from paceline_sdk.load.async_executor import run
-    arguments, name = resolve_arguments(round_, workload), loading.name_of(round_["module"])
     try:
-        run(lambda: loading.create(workload, arguments, context), name, pacer, control)
+        workload.run(context, control)
     finally:
         for recording in share.recordings if pacer.started else ():
             with RESERVE.borrowed():
                 recording.write()
     return measurement()
+
+
+class PythonWorkload:
+    """A round's workload class, and the executor that suits it."""
+
+    def __init__(self, round_: Json) -> None:
+        self.pacing, self._class = round_, loading.load_workload(round_["module"])
+        self.on_threads = not loading.is_async(self._class)
+
+    def create_pacer(self, share: WorkerShare, source: Source) -> Pacer:
+        self._pacer = Pacer(share, source, UsageMeter())
+        return self._pacer
+
+    def run(self, context: WorkloadContext, control: Control) -> None:
+        if self.on_threads:
+            from paceline_sdk.load.thread_executor import run
+        else:
+            from paceline_sdk.load.async_executor import run
+        arguments, name = resolve_arguments(self.pacing, self._class), loading.name_of(self.pacing["module"])
+        run(lambda: loading.create(self._class, arguments, context), name, self._pacer, control)

@@ -5,7 +5,7 @@ from typing import Any
 
 from paceline_sdk.shared.errors import TaskError
 from paceline_sdk.shared.reasons import WorkerReason
-from paceline_sdk.shared.templates import Place, Reference, Template, map_texts, written_place
+from paceline_sdk.shared.templates import Place, Reference, Template, map_texts, put_at, written_place
 from paceline_sdk.shared.values import Json
 from paceline_sdk.user_code.masking import hide
 from paceline_sdk.workload import Workload
@@ -15,12 +15,9 @@ def resolve_arguments(assigned: Json, workload: type[Workload]) -> Json:
     """The `self.arguments` for the part of an assignment that has `arguments` and `references`."""
     arguments: Json = map_texts(assigned.get("arguments") or {}, lambda text: text)
     for listed in assigned.get("references") or ():
-        *path, last = place = tuple(listed["path"])
+        place = tuple(listed["path"])
         template = Template(_part(part, place, assigned["label"]) for part in listed["parts"])
-        holder = arguments
-        for key in path:
-            holder = holder[key]
-        holder[last] = template if workload._takes_templates else str(template)
+        put_at(arguments, place, template if workload._takes_templates else str(template))
     return arguments
 
 

@@ -18,6 +18,7 @@ from paceline.api.protocol.assignment_parts import (
     VolumeSetup,
     WorkloadRound,
 )
+from paceline.api.protocol.caliper import CaliperHost
 from paceline.api.protocol.helper import HelperTask
 from paceline.api.protocol.message import WORKER_INDEX, Message, RawObject, WorkerIndex
 
@@ -55,6 +56,25 @@ class PrepareAssignment(BaseAssignment):
     """The shared parameters so far, as the text of a JSON object, so that no number is rounded on the way."""
     workloads: list[PreparedWorkload]
     """The workloads, in the order in which to call their prepare_worker_parameters on that one object."""
+    caliper: CaliperHost | None = None
+    """Present if one of the workloads is JavaScript: its module has a / or ends in .js, .cjs or .mjs."""
+
+
+class SetupAssignment(BaseAssignment):
+    """Set up a Caliper connector. The result is {workerArguments}, a text that each round's workers get."""
+
+    kind: Literal["setup"] = "setup"
+    """The kind of task."""
+    caliper: CaliperHost
+    """The connector's workspace."""
+    systems: dict[str, SystemAddress]
+    """The run's systems, by name."""
+    init: bool
+    """Whether to call the connector's init."""
+    install: bool
+    """Whether to call its installSmartContract."""
+    workers: int
+    """For how many workers to call its prepareWorkerArguments."""
 
 
 class RoundAssignment(BaseAssignment):
@@ -70,6 +90,8 @@ class RoundAssignment(BaseAssignment):
     """The caches that this round uses, by name."""
     outputs: RawObject
     """What earlier rounds published, by their labels. Each value is a list with one object per worker."""
+    caliper: CaliperHost | None = None
+    """Present if the workload is JavaScript."""
 
 
 class GenerateAssignment(BaseAssignment):
@@ -119,6 +141,7 @@ class CheckAssignment(BaseAssignment):
 
 Assignment = Annotated[
     PrepareAssignment
+    | SetupAssignment
     | RoundAssignment
     | GenerateAssignment
     | GateAssignment

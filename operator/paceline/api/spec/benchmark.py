@@ -21,6 +21,7 @@ from paceline.api.fields import (
 )
 from paceline.api.references import ARTIFACTS_PATH, check_references, references
 from paceline.api.spec.bundle import Bundle, Include
+from paceline.api.spec.caliper import Caliper, check_languages
 from paceline.api.spec.datacache import CacheParameters, NonIdentifying
 from paceline.api.spec.loads import Load, loads_in
 from paceline.api.spec.monitors import ROUND_REFERENCES, Monitors
@@ -109,6 +110,8 @@ class BenchmarkSpec(Model):
     this field with bundle."""
     bundle: Bundle | None = None
     """The packed files of include. The CLI writes this field."""
+    caliper: Caliper | None = None
+    """Lets rounds run Hyperledger Caliper's JavaScript modules, through one of its connectors."""
     worker_parameters: Annotated[Json, json_of_at_most(limits.WORKER_PARAMETER_BYTES)] = {}
     """The initial parameters that all workers share. Workloads can add to them in
     prepare_worker_parameters."""
@@ -159,6 +162,7 @@ class BenchmarkSpec(Model):
                 refuse("has no effect without caches: it renews their clones", "rounds", position, "reset")
             if round_.metrics and self.workers_of(round_) > 1:
                 round_.check_merging("rounds", position)
+            check_languages(self.caliper, self.loads_of(round_), "rounds", position)
         return self
 
     @model_validator(mode="after")
@@ -230,6 +234,9 @@ class BenchmarkSpec(Model):
 
     def loads_of(self, round_: Round) -> list[Load]:
         return list(loads_in(round_, self.workers_of(round_)))
+
+    def has_javascript(self, round_: Round) -> bool:
+        return self.caliper is not None and any(map(self.caliper.hosts, self.loads_of(round_)))
 
     def image_of(self, round_: Round) -> str | None:
         return round_.image or self.workers.image

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Protocol, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from paceline.api import limits, prechecks
 from paceline.api.base import Integer, Json, Model
-from paceline.api.fields import Module, json_of_at_most, refuse
+from paceline.api.fields import check_python_module, json_of_at_most, refuse
 from paceline.api.spec.rates import RateControl
 from paceline.api.units import DURATION_FORMS, Duration, parse_duration, unquoted
+from paceline_sdk.shared.caliper import is_javascript
 from paceline_sdk.shared.templates import ArgumentError
 from paceline_sdk.shared.workload_arguments import check_written_arguments
 
@@ -31,12 +32,17 @@ InFlight = Annotated[Integer, Field(ge=1, le=1_000_000)]
 UserCount = Annotated[Integer, Field(ge=1, le=limits.USERS)]
 
 
-class Workload(Model):
-    """The Python class that makes a round's operations, and its arguments."""
+def _check_module(text: str) -> str:
+    """Only the whole spec says whether JavaScript is allowed, so `check_languages` decides that."""
+    return text if is_javascript(text) and text.isprintable() else check_python_module(text)
 
-    module: Module
+
+class Workload(Model):
+    """The Python class or the Caliper module that makes a round's operations, and its arguments."""
+
+    module: Annotated[str, Field(max_length=253), AfterValidator(_check_module)]
     """The workload's class, as package.module:Class. The module alone is enough if it has only one
-    Workload."""
+    Workload. With spec.caliper, it may be the path of a JavaScript module."""
     arguments: Annotated[Json, json_of_at_most(limits.WORKER_PARAMETER_BYTES)] = {}
     """Arguments that the workload reads as self.arguments. Values may hold references, such as $(env.NAME)
     for an environment variable of the worker."""

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from paceline.api import prechecks
 from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import json_of_at_most, refuse, suggestion
+from paceline_sdk.shared.caliper import is_javascript
 from paceline_sdk.shared.rate_defaults import DEFAULTS
 from paceline_sdk.shared.traces import CACHE_REFERENCE, expand
 
@@ -44,7 +45,7 @@ def _precheck_type(schema: Json) -> None:
     """Add the precheck for `type`. This runs only when a schema is made, as OPTIONS is defined further
     down."""
     message = f"use one of {', '.join(OPTIONS)}, or package.module:Class"
-    schema |= prechecks.text_matches("|".join([*OPTIONS, "[^:]+:[^:]+"]), message)
+    schema |= prechecks.text_matches("|".join([*OPTIONS, "[^:]+:[^:]+", ".*/.*", ".*[.][cm]?js"]), message)
 
 
 class RateControl(Model):
@@ -52,7 +53,8 @@ class RateControl(Model):
 
     type: Annotated[str, Field(max_length=253, json_schema_extra=_precheck_type)]
     """fixed-rate, fixed-load, fixed-feedback-rate, linear-rate, poisson-rate, maximum-rate, composite-rate,
-    zero-rate, record-rate, replay-rate, or package.module:Class for a controller of your own."""
+    zero-rate, record-rate, replay-rate, or package.module:Class for a controller of your own. With
+    spec.caliper, it may be the path of a JavaScript controller."""
 
     opts: Annotated[Json, json_of_at_most(_OPTS_BYTES)] = Field(default_factory=dict, validate_default=True)
     """The controller's options, such as `tps` or `transactionLoad`. They are totals for the round."""
@@ -60,6 +62,8 @@ class RateControl(Model):
     @field_validator("type")
     @classmethod
     def _is_known(cls, kind: str) -> str:
+        if is_javascript(kind) and kind.isprintable():
+            return kind
         module, _, name = kind.partition(":")
         if kind not in OPTIONS and not all(map(str.isidentifier, [*module.split("."), name])):
             hint = suggestion(kind, OPTIONS) or f"; use one of {', '.join(OPTIONS)}, or package.module:Class"
@@ -262,7 +266,7 @@ def files_recorded(rate_control: RateControl | None, round_index: int, workers: 
 
 
 def modules_named(rate_control: RateControl | None) -> list[str]:
-    """The user's own controllers, each as package.module:Class, the same form that names a workload."""
+    """The user's own controllers, each in the same form that names a workload."""
     found = _in_use(rate_control.type, rate_control.opts) if rate_control else ()
     return list(dict.fromkeys(kind for kind, _ in found if kind not in OPTIONS))
 

@@ -100,7 +100,7 @@ class Round(Model):
     """How many workers run this round. By default workers.number, or 1 for a command. With scenarios it is
     the sum of theirs."""
     workload: Workload | None = None
-    """The Python class that makes the operations."""
+    """The Python class or the Caliper module that makes the operations."""
     scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=limits.SCENARIOS), _PLAIN] | None = (
         None
     )

@@ -11,9 +11,17 @@ from paceline.api.spec.round import Round
 from paceline.api.validation import Invalid, Problem, validate
 from paceline.cli.caliper.monitors import convert_monitors
 from paceline.cli.caliper.rates import Rates
-from paceline.cli.caliper.rounds import Converted, convert_round, label_uniquely, shortened
+from paceline.cli.caliper.rounds import (
+    Converted,
+    convert_round,
+    label_uniquely,
+    own_fields,
+    shortened,
+    worker_count,
+)
 from paceline.cli.caliper.settings import Note, Refused, Setting
 from paceline.cli.caliper.skeletons import Skeleton, Skeletons, words_of
+from paceline.cli.exits import BAD_INPUT, Stop
 
 _UNSUPPORTED = {
     "observer": "a run shows its own progress",
@@ -32,8 +40,13 @@ class Conversion:
     notes: list[Note]
     """If any of these is an error, the manifest must not be written."""
 
+    def require_no_errors(self, file: str) -> None:
+        if errors := [note.line_for(file) for note in self.notes if note.kind == "error"]:
+            raise Stop(BAD_INPUT, *errors)
 
-def convert(root: Setting, fallback_name: str) -> Conversion:
+
+def convert(root: Setting, fallback_name: str, caliper: Json | None = None) -> Conversion:
+    """With `caliper`, which becomes that field of the spec, the JavaScript is kept."""
     test, skeletons, name, workers = root["test"], Skeletons(), "", 1
     spec: Json = {}
     with _collecting_errors(root):
@@ -43,17 +56,23 @@ def convert(root: Setting, fallback_name: str) -> Conversion:
     with _collecting_errors(root):
         workers = _workers(test)
     spec["workers"] = {"number": workers}
+    if caliper:
+        spec["caliper"] = caliper
+        with _collecting_errors(root):
+            spec |= own_fields(test, ["workerParameters"])
     with _collecting_errors(root):
         spec |= convert_monitors(root)
     earliest = test["clients"].given and not test["workers"].given
     with _collecting_errors(root):
-        spec["rounds"] = _rounds(test["rounds"], Rates(workers, skeletons, earliest))
+        spec["rounds"] = _rounds(test["rounds"], Rates(workers, None if caliper else skeletons, earliest))
     for key, why in _UNSUPPORTED.items():
         root[key].drop(why)
     if not any(note.kind == "error" for note in root.import_log.notes):
         _check(BenchmarkSpec, spec, test)
     manifest = {"apiVersion": API_VERSION, "kind": "Benchmark", "metadata": {"name": name}, "spec": spec}
-    return Conversion(name, manifest, list(skeletons.by_script.values()), root.import_log.all_notes())
+    return Conversion(
+        name, manifest, list(skeletons.by_script.values()), root.import_log.all_notes(of_aliases=not caliper)
+    )
 
 
 @contextmanager
@@ -93,10 +112,7 @@ def _workers(test: Setting) -> int:
         workers.changed("is now workers")
     workers["type"].drop("workers are local processes, or pods with --cluster")
     workers["zoo"].drop("ZooKeeper is not used: set workers.number to the clients of all hosts together")
-    number = workers["number"].number()
-    if number is not None and (number % 1 or not 1 <= number <= limits.WORKERS):
-        raise workers["number"].refusal(f"must be a whole number from 1 to {limits.WORKERS}")
-    return int(number or 1)
+    return worker_count(workers["number"]) or 1
 
 
 def _rounds(listed: Setting, rates: Rates) -> list[Json]:

@@ -9,19 +9,24 @@ import click
 from paceline.api import limits
 from paceline.cli import exits
 from paceline.cli.caliper.conversion import Conversion, convert
+from paceline.cli.caliper.launching import convert_with_javascript, path_in
 from paceline.cli.caliper.reading import read_source
+from paceline.cli.caliper.runtime import read_runtime
+from paceline.cli.caliper.runtime_rules import apply_runtime
+from paceline.cli.caliper.settings import Setting
 from paceline.cli.caliper.writing import File, State, write_files
 from paceline.cli.exits import Stop
 from paceline.cli.manifests import rendering
 from paceline.reports.text import printable
 
 
-def import_file(file: str, folder: Path | None, force: bool, output: str) -> int:
+def import_file(file: str, folder: Path | None, force: bool, output: str, network: Path | None = None) -> int:
+    """With `network`, the current folder is Caliper's workspace."""
     root = read_source(file)
-    conversion = convert(root, Path(file).stem)
-    if any(note.kind == "error" for note in conversion.notes):
-        errors = (note for note in conversion.notes if note.kind == "error")
-        raise Stop(exits.BAD_INPUT, *(f"{file}:{note.line}: {note.path}: {note.message}" for note in errors))
+    if network:
+        conversion = _keeping_javascript(root, file, network, folder := folder or Path())
+    else:
+        (conversion := convert(root, Path(file).stem)).require_no_errors(file)
     manifest = File(f"{conversion.name}.yaml", rendering.render([conversion.manifest]))
     if len(manifest.content.encode()) > limits.MANIFEST_BYTES:
         limit = f"the limit of {limits.MANIFEST_BYTES} bytes"
@@ -37,6 +42,16 @@ def import_file(file: str, folder: Path | None, force: bool, output: str) -> int
         for line in _as_lines(file, conversion, states):
             click.echo(printable(line).replace("\n", "\\n"))
     return exits.PASSED
+
+
+def _keeping_javascript(root: Setting, file: str, network: Path, folder: Path) -> Conversion:
+    applied = apply_runtime(read_runtime({"workspace": "."}), on_this_machine=False)
+    if (workspace := path_in(folder, Path())) != ".":
+        applied.caliper["workspace"] = workspace
+    conversion = convert_with_javascript(root, file, path_in(Path(), network), applied)
+    for note in applied.notes:
+        click.echo(printable(note), err=True)
+    return conversion
 
 
 def _as_json(file: str, conversion: Conversion, states: dict[Path, State]) -> dict[str, object]:
@@ -60,7 +75,7 @@ def _as_lines(file: str, conversion: Conversion, states: dict[Path, State]) -> l
     manifest, *modules = states
     first = "fill in the modules, then " if any(states[path] != "kept" for path in modules) else ""
     return [
-        *(f"{file}:{note.line}: {note.kind} {note.path}: {note.message}" for note in conversion.notes),
+        *(note.line_for(file) for note in conversion.notes),
         "",
         *(f"{state:<8} {path}" for path, state in states.items()),
         "",

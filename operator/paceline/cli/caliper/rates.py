@@ -10,6 +10,7 @@ from paceline.api.fields import suggestion
 from paceline.api.spec.rates import OPTIONS
 from paceline.cli.caliper.settings import Setting, int_if_whole
 from paceline.cli.caliper.skeletons import Skeletons
+from paceline_sdk.shared.caliper import is_javascript
 
 _NUMBERS = {
     "fixed-rate": ("tps",),
@@ -39,7 +40,8 @@ class Rates:
     """Converts the `rateControl` settings of one file."""
 
     workers: int
-    skeletons: Skeletons
+    skeletons: Skeletons | None
+    """None if the JavaScript is kept."""
     earliest: bool
     """Whether the file is for Caliper 0.1 or 0.2."""
 
@@ -142,7 +144,7 @@ class Rates:
         if ".." in path.split("/"):
             path = f"traces/{PurePosixPath(path).name}"
             template.changed(f"is now {path}, beside the manifest: move any trace to replay there")
-        elif not path.startswith("/"):
+        elif self.skeletons and not path.startswith("/"):
             template.changed(
                 "starts at the manifest's folder, not the workspace: copy a trace to replay there"
             )
@@ -160,12 +162,21 @@ class Rates:
             raise kind.refusal("pid-rate left Caliper before 0.1: use fixed-load")
         if not {"/", "."} & set(script) and (hint := suggestion(script, _KNOWN, 0.8)):
             raise kind.refusal(f"{script!r:.80} is not a rate controller{hint}")
+        options = {name: option.value() for name, option in opts.entries()}
+        given = {"opts": options} if options else {}
+        if self.skeletons is None:
+            kind.changed("it runs as in Caliper, so a latency starts when its request is sent")
+            return {"type": javascript_name(script)} | given
         skeleton, new = self.skeletons.of(script, "RateController")
         if new:
             kind.changed(f"the controller {script} is now {skeleton.path}")
-        options = {name: option.value() for name, option in opts.entries()}
         skeleton.passed(options)
-        return {"type": skeleton.reference} | ({"opts": options} if options else {})
+        return {"type": skeleton.reference} | given
+
+
+def javascript_name(script: str) -> str:
+    """A package's name gets a slash, which tells it from a Python module's."""
+    return script if is_javascript(script) else f"{script}/"
 
 
 def _trace_format(option: Setting) -> str:

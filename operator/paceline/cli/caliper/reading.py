@@ -14,13 +14,8 @@ _WANTED = "give the benchmark file, the one with test.rounds that Caliper takes 
 def read_source(file: str) -> Setting:
     if file.endswith((".js", ".cjs", ".mjs", ".ts")):
         raise Stop(BAD_INPUT, f"{file}: this is a module: {_WANTED}")
-    try:
-        documents = yaml_reader.parse(read_content(file), JS_YAML).documents
-    except OSError as error:
-        raise Stop(BAD_INPUT, f"{file}: {error.strerror}: {_WANTED}") from None
-    except YamlError as error:
-        raise Stop(BAD_INPUT, f"{file}:{error.line}: {error}") from None
-    root = Setting(documents[0] if documents else Node(1, None), (), ImportLog())
+    documents = _documents_of(file, _WANTED)
+    root = _root(documents)
     rounds = root.child("test").child("rounds")
     if not rounds.given:
         raise Stop(BAD_INPUT, f"{file}:{rounds.node.line}: {_what_else(root)}: {_WANTED}")
@@ -28,6 +23,24 @@ def read_source(file: str) -> Setting:
         raise Stop(BAD_INPUT, f"{file}:{documents[1].line}: a Caliper file has one document: split this one")
     root.import_log.old = any(round_.child("callback").given for round_ in rounds.items())
     return root
+
+
+def read_document(file: str, advice: str) -> Setting:
+    """Any of Caliper's YAML files. `advice` is for a file that cannot be opened."""
+    return _root(_documents_of(file, advice))
+
+
+def _documents_of(file: str, advice: str) -> list[Node]:
+    try:
+        return yaml_reader.parse(read_content(file), JS_YAML).documents
+    except OSError as error:
+        raise Stop(BAD_INPUT, f"{file}: {error.strerror}: {advice}") from None
+    except YamlError as error:
+        raise Stop(BAD_INPUT, f"{file}:{error.line}: {error}") from None
+
+
+def _root(documents: list[Node]) -> Setting:
+    return Setting(documents[0] if documents else Node(1, None), (), ImportLog())
 
 
 def _what_else(root: Setting) -> str:

@@ -1,14 +1,19 @@
 """Converts Caliper's rounds to a Benchmark's."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from paceline.api import limits
 from paceline.api.base import Json
-from paceline.cli.caliper.rates import Rates
+from paceline.cli.caliper.rates import Rates, javascript_name
 from paceline.cli.caliper.settings import Setting
+from paceline.cli.caliper.skeletons import Skeletons
+from paceline_sdk.shared.caliper import WHOLE_ARGUMENTS
 
 _LABEL, _DESCRIPTION = 120, 2000
+# Caliper ignores keys that it does not know, so a file with these still runs there.
+_OWN_FIELDS = ("thresholds", "abortOn", "abortAfter", "operationTimeout", "maxInFlight", "timeout")
 
 
 def shortened(setting: Setting, most: int) -> str:
@@ -17,10 +22,26 @@ def shortened(setting: Setting, most: int) -> str:
     return text[:most]
 
 
+def worker_count(setting: Setting) -> int | None:
+    number = setting.number()
+    if number is not None and (number % 1 or not 1 <= number <= limits.WORKERS):
+        raise setting.refusal(f"must be a whole number from 1 to {limits.WORKERS}")
+    return None if number is None else int(number)
+
+
+def own_fields(holder: Setting, names: Iterable[str]) -> Json:
+    """Paceline's fields in a file whose JavaScript is kept."""
+    return {name: holder[name].value() for name in names if holder[name].given}
+
+
 def convert_round(round_: Setting, rates: Rates) -> list[Json]:
     """Up to Caliper 0.2, an entry may have lists of lengths and controllers, and each item is a round."""
     label, description = shortened(round_["label"], _LABEL), shortened(round_["description"], _DESCRIPTION)
     name, lengths = _lengths(round_)
+    own = {}
+    if rates.skeletons is None:
+        own = {"requiredWorkers": worker_count(round_["requiredWorkers"])} | own_fields(round_, _OWN_FIELDS)
+        rates = replace(rates, workers=own["requiredWorkers"] or rates.workers)
     controls, workload = round_["rateControl"], _workload(round_, rates)
     for unused in controls.items()[len(lengths) :]:
         unused.drop(f"{name} has no item for this controller")
@@ -38,6 +59,7 @@ def convert_round(round_: Setting, rates: Rates) -> list[Json]:
             "trim": _trim(round_["trim"], amount),
             "rateControl": _control(controls, position, rates),
             "workload": workload,
+            **own,
         }
         converted.append({key: value for key, value in fields.items() if value or key in ("label", name)})
     return converted
@@ -91,7 +113,21 @@ def _workload(round_: Setting, rates: Rates) -> Json:
         script, passed = round_["callback"], round_["arguments"]
     if not script.text().strip():
         raise script.refusal("is required: the round's JavaScript module (callback, before Caliper 0.4)")
-    skeleton, new = rates.skeletons.of(script.text().strip(), "Workload")
+    if rates.skeletons is None:
+        if script.place[-1] == "callback":
+            advice = "move it to Caliper 0.6, or port it with `paceline import caliper` without --network"
+            raise script.refusal(f"a module for Caliper 0.3 or earlier cannot run as it is: {advice}")
+        module, arguments = javascript_name(script.text().strip()), passed.value() if passed.given else {}
+        arguments = arguments if isinstance(arguments, dict) else {WHOLE_ARGUMENTS: arguments}
+    else:
+        module, arguments = _skeleton(script, passed, rates.skeletons)
+    if (escaped := _escaped(arguments)) != arguments:
+        passed.changed("$( is written $$(, so that the workload still gets it as text")
+    return {"module": module} | ({"arguments": escaped} if escaped else {})
+
+
+def _skeleton(script: Setting, passed: Setting, skeletons: Skeletons) -> tuple[str, Json]:
+    skeleton, new = skeletons.of(script.text().strip(), "Workload")
     if new:
         script.changed(f"{script.text()} is now {skeleton.path}")
     arguments = passed.value() if passed.given else {}
@@ -99,9 +135,7 @@ def _workload(round_: Setting, rates: Rates) -> Json:
         passed.changed('arguments are a mapping here, so this is now self.arguments["value"]')
         arguments = {"value": arguments}
     skeleton.passed(arguments)
-    if (escaped := _escaped(arguments)) != arguments:
-        passed.changed("$( is written $$(, so that the workload still gets it as text")
-    return {"module": skeleton.reference} | ({"arguments": escaped} if escaped else {})
+    return skeleton.reference, arguments
 
 
 def _escaped(value: Any) -> Any:

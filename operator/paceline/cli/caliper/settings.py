@@ -27,6 +27,10 @@ class Note:
     def path(self) -> str:
         return str(Problem(self.place, "")).removesuffix(": ")
 
+    def line_for(self, file: str) -> str:
+        kind = "" if self.kind == "error" else f"{self.kind} "
+        return f"{file}:{self.line}: {kind}{self.path}: {self.message}"
+
 
 class Refused(Exception):
     """A setting cannot be converted."""
@@ -47,14 +51,18 @@ class ImportLog:
     """The keys that were looked for in each mapping."""
     opened: dict[FieldPath, "Setting"] = field(default_factory=dict)
 
-    def all_notes(self) -> list[Note]:
-        """All notes in the file's order, including one for every key that was never read."""
+    def all_notes(self, *, of_aliases: bool = True) -> list[Note]:
+        """All notes in the file's order, including one for every key that was never read.
+
+        Files keep shared values under keys of their own at the top, which `of_aliases` includes.
+        """
         unread = [
             setting.child(key).note("dropped", f"not a setting that Caliper reads here{hint}")
             for place, setting in self.opened.items()
             for key in setting.node.value
             if key not in self.asked[place]
             for hint in [suggestion(key, self.asked[place], 0.75) or _alias_hint(place)]
+            if of_aliases or hint != _alias_hint(())
         ]
         return sorted(dict.fromkeys(self.notes + unread), key=lambda note: note.line)
 

@@ -50,9 +50,10 @@ def _state(path: Path, file: File, force: bool) -> State:
 
 def _refuse_clashes(folder: Path, states: dict[Path, State], source: Path, force: bool) -> None:
     package, clashes = folder / PACKAGE, []
-    if package.is_symlink() or package.is_file():
+    has_modules = any(package in path.parents for path in states)
+    if has_modules and (package.is_symlink() or package.is_file()):
         clashes.append(f"{package} is a link or a file, where the modules need a folder")
-    if package.with_suffix(".py").exists():
+    if has_modules and package.with_suffix(".py").exists():
         clashes.append(f"{package}.py would hide the modules in {package}/")
     replaced = [path for path, state in states.items() if state == "replaced"]
     clashes += [f"{path} is a folder" for path in replaced if path.is_dir() and not path.is_symlink()]

@@ -3,7 +3,8 @@
 import click
 
 from paceline.cli import exits
-from paceline.cli.commands.options import load_project, with_exit_code, with_files, with_settings
+from paceline.cli.commands.caliper_flags import WithCaliperFlags
+from paceline.cli.commands.options import load_project, with_exit_code, with_files_or_caliper, with_settings
 
 
 @click.command()
@@ -23,8 +24,8 @@ def init(directory: str, template: str) -> int:
     return write_project(directory, template)
 
 
-@click.command()
-@with_files
+@click.command(cls=WithCaliperFlags)
+@with_files_or_caliper
 @with_settings
 @with_exit_code
 def validate(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
@@ -34,8 +35,8 @@ def validate(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
     return exits.PASSED
 
 
-@click.command()
-@with_files
+@click.command(cls=WithCaliperFlags)
+@with_files_or_caliper
 @with_settings
 @with_exit_code
 def render(files: tuple[str, ...], settings: tuple[str, ...]) -> int:

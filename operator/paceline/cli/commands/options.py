@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from paceline.cli import exits
+from paceline.cli.commands.caliper_flags import given_flags
 from paceline.cli.exits import Stop
 from paceline.reports.text import printable
 
@@ -18,6 +19,7 @@ Command = Callable[..., int]
 with_files = click.argument(
     "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(allow_dash=True)
 )
+with_files_or_caliper = click.argument("files", nargs=-1, metavar="FILE...", type=click.Path(allow_dash=True))
 with_settings = click.option(
     "--set",
     "settings",
@@ -68,7 +70,16 @@ def with_target(command: Command) -> Command:
 def load_project(files: tuple[str, ...], settings: tuple[str, ...], purpose: "Purpose") -> "Project":
     from paceline.cli.manifests.loading import load
 
-    project = load(files, settings, purpose)
+    flags = given_flags()
+    if files and flags:
+        advice = "a manifest has these in spec.caliper, as in --set 'caliper.skip=[start]'"
+        raise Stop(exits.BAD_INPUT, f"--caliper-{next(iter(flags))} does not go with {files[0]}: {advice}")
+    if files:
+        project = load(files, settings, purpose)
+    else:
+        from paceline.cli.caliper.launching import load_workspace
+
+        project = load_workspace(flags, settings, purpose)
     for warning in project.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
     return project

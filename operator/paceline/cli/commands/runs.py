@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from paceline.cli import exits
+from paceline.cli.commands.caliper_flags import WithCaliperFlags
 from paceline.cli.commands.completion import complete_names, complete_results, complete_runs
 from paceline.cli.commands.options import (
     load_project,
     with_exit_code,
-    with_files,
+    with_files_or_caliper,
     with_output,
     with_settings,
     with_target,
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from paceline.cli.targets import Target
 
 
-@click.command()
-@with_files
+@click.command(cls=WithCaliperFlags)
+@with_files_or_caliper
 @with_settings
 @click.option(
     "--replay",

@@ -3,8 +3,9 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import RootModel
 
@@ -34,6 +35,16 @@ Patterns = Mapping[str, FieldPath]
 """Each pattern of `include`, with its place in the manifest."""
 
 
+class Gathered(NamedTuple):
+    """Files that the CLI has found by itself, to pack with the included ones."""
+
+    files: Mapping[str, bytes]
+    """These take the place of included files with their names."""
+    withheld: Collection[Path]
+    """Files with keys, which are not packed even if a pattern selects them."""
+    place: FieldPath
+
+
 class _PatternList(RootModel[IncludePatterns | None]):
     """Validates the value of `include` alone, since the specs' own models refuse that field."""
 
@@ -45,10 +56,25 @@ def patterns_in(value: object, *place: str | int) -> Patterns:
 
 
 def pack_bundle(
-    project: Project, purpose: Purpose, folder: Path, holder: Json, patterns: Patterns
+    project: Project,
+    purpose: Purpose,
+    folder: Path,
+    holder: Json,
+    patterns: Patterns,
+    gathered: Gathered | None = None,
 ) -> Included:
     """Set `bundle` in the part of a manifest that had `include`, and return its files. Raises Invalid."""
     selected = _select(patterns, folder, set(_own_files(project)))
+    contents, withheld, place = gathered or Gathered({}, (), ())
+    if gathered:
+        selected = {
+            file: at
+            for file, at in selected.items()
+            if file.name not in contents and file.path.resolve() not in withheld
+        }
+        selected |= {
+            SelectedFile(name, folder / name, len(each), False): place for name, each in contents.items()
+        }
     max_bytes = RENDERED_BYTES if purpose == "render" else limits.BUNDLE_BYTES
     size = sum(file.size for file in selected)
     if len(selected) > limits.BUNDLE_FILES:
@@ -56,7 +82,8 @@ def pack_bundle(
     if size > limits.BUNDLE_UNPACKED_BYTES:
         limit = f"{_shown(limits.BUNDLE_UNPACKED_BYTES)} unpacked and {_shown(max_bytes)} compressed"
         raise _too_much(selected, f"hold {_shown(size)}, and the limits are {limit}")
-    files = {file.name: _read(file, place) for file, place in selected.items()}
+    files = {file.name: _read(file, at) for file, at in selected.items() if file.name not in contents}
+    files |= {name: BundledFile(content, False) for name, content in contents.items()}
     try:
         archive = bundles.pack(files, max_bytes)
     except bundles.BundleTooLarge:
@@ -65,7 +92,7 @@ def pack_bundle(
             limit += f" for render ({_shown(limits.BUNDLE_BYTES)} for `paceline run --cluster`)"
         raise _too_much(selected, f"compress to more than the limit of {limit}") from None
     except bundles.BundleError as error:
-        raise Invalid(Problem(next(iter(patterns.values())), str(error))) from None
+        raise Invalid(Problem(next(iter(patterns.values()), place), str(error))) from None
     sha256 = hashlib.sha256(archive).hexdigest()
     fields = {"sha256": sha256, "size": len(archive), "contentSha256": bundles.content_sha256(files)}
     holder["bundle"] = Bundle.model_validate(fields).dump()

@@ -22,6 +22,7 @@ from paceline.cli.manifests.bundler import Included
 from paceline.cli.manifests.file_arguments import file_arguments, public_content
 from paceline.cli.manifests.journey_data import data_problems
 from paceline.cli.manifests.source_text import source_text
+from paceline_sdk.shared.caliper import is_javascript
 from paceline_sdk.shared.encoded_files import ENCODED, contents
 
 # These are scripts even without `#!`, and a shell cannot read a script that has CRLF.
@@ -54,6 +55,8 @@ class InlineFiles:
                 named: list[tuple[FieldPath, str]] = [((*own, "workload", "module"), load.workload.module)]
                 named += [((*own, "rateControl"), module) for module in modules_named(load.rate_control)]
                 for where, module in named:
+                    if spec.caliper and is_javascript(module):
+                        continue
                     yield from self._add_module(where, module, image, spec.requirements_of(round_))
                 yield from self._add_data(own, load, position)
 

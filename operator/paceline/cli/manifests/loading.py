@@ -27,7 +27,16 @@ _FOR_A_CLUSTER = ("cluster", "render")
 def load(files: Sequence[str], settings: Iterable[str], purpose: Purpose) -> Project:
     """`settings` are the values of `--set`. Raises Stop if any document has an error."""
     findings = Findings([], [])
-    documents = read_documents(files, findings)
+    project = load_documents(read_documents(files, findings), findings, settings, purpose)
+    if not project.of_kind(*KINDS):
+        problem = f"there is no Benchmark, BenchmarkSuite or DataCache in {', '.join(files)}"
+        raise Stop(BAD_INPUT, *findings.warnings, problem)
+    return project
+
+
+def load_documents(
+    documents: list[Document], findings: Findings, settings: Iterable[str], purpose: Purpose
+) -> Project:
     for setting in () if findings.errors else settings:
         apply_setting(documents, setting)
     loader = _Loader(Project(documents, findings.warnings), purpose)
@@ -40,8 +49,6 @@ def load(files: Sequence[str], settings: Iterable[str], purpose: Purpose) -> Pro
                 problems += error.problems
             loader.broken.update([id(document)] if problems else ())
             findings.errors += [document.locate(problem) for problem in problems]
-    if not findings.errors and not loader.project.of_kind(*KINDS):
-        findings.errors.append(f"there is no Benchmark, BenchmarkSuite or DataCache in {', '.join(files)}")
     if findings.errors:
         raise Stop(BAD_INPUT, *findings.warnings, *findings.errors)
     loader.project.warnings = list(dict.fromkeys(findings.warnings))  # a suite's variants repeat them
@@ -67,14 +74,14 @@ class _Loader:
         if document.kind == "Benchmark":
             include = body.pop("include", None)
             spec = validate(BenchmarkSpec, body, "spec")
-            files.add_bundle(body, patterns_in(include, "spec", "include"))
+            files.add_bundle(body, patterns_in(include, "spec", "include"), lambda: [spec])
             yield from self._complete(files, body, spec)
             self.project.benchmarks[document.name] = validate(BenchmarkSpec, body, "spec")
         elif document.kind == "BenchmarkSuite":
             from paceline.cli.manifests import suite_variants  # a plain run starts sooner without it
 
             patterns = suite_variants.take_patterns(body)
-            files.add_bundle(body["template"]["spec"], patterns)
+            files.add_bundle(body["template"]["spec"], patterns, partial(suite_variants.specs_of, body))
             variants, warnings = suite_variants.complete(body, partial(self._complete, files))
             self.project.variants[document.name] = variants
             self.project.warnings += map(document.locate, warnings)

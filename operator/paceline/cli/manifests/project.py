@@ -1,7 +1,8 @@
 """The result of loading users' files."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
 # Where the manifests will run, which decides the checks. `render` is a cluster, but reached with kubectl.
 # `any` makes only the checks that hold everywhere.
 Purpose = Literal["local", "cluster", "render", "any"]
+
+
+class NetworkCommands(NamedTuple):
+    """The shell commands of a Caliper network file, and the workspace in which they run."""
+
+    folder: Path
+    start: str | None
+    end: str | None
 
 
 @dataclass
@@ -27,6 +36,12 @@ class Project:
     """Each suite's variants, by the suite's name."""
     blobs: dict[str, bytes] = field(default_factory=dict)
     """The archive of each bundle that the documents refer to, by its SHA-256."""
+    commands: dict[str, list[NetworkCommands]] = field(default_factory=dict)
+    """What to run around a Benchmark or a suite, by its name."""
+    runs_rounds: bool = True
+    """False if Caliper's flags ask only for those commands."""
+    report: Path | None = None
+    """Where Caliper's settings want the HTML report."""
 
     @property
     def runnable(self) -> dict[str, BenchmarkSpec]:

@@ -33,11 +33,22 @@ class SpecFiles:
     """None if the spec names a bundle that only the backend has."""
     _from_include: bool = False
 
-    def add_bundle(self, holder: Json, patterns: Patterns) -> None:
-        """Pack what the patterns select, or find the archive of a rendered spec. Raises Invalid."""
+    def add_bundle(
+        self, holder: Json, patterns: Patterns, specs: Callable[[], list[BenchmarkSpec]] = list
+    ) -> None:
+        """Pack what the patterns select and what the specs' JavaScript needs, or find the archive of a
+        rendered spec. Raises Invalid."""
+        gathered = None
+        if holder.get("caliper"):
+            from paceline.cli.caliper.packing import WorkspacePacker  # most runs start sooner without it
+
+            gathered = WorkspacePacker(self.project, self.purpose, self.document, holder, patterns).gather(
+                specs()
+            )
         self._from_include = bool(patterns)
-        if patterns:
-            self._included = pack_bundle(self.project, self.purpose, self.document.folder, holder, patterns)
+        if patterns or (gathered and gathered.files):
+            folder = self.document.folder
+            self._included = pack_bundle(self.project, self.purpose, folder, holder, patterns, gathered)
         elif holder.get("bundle"):
             from paceline.cli.manifests import blob_documents  # most runs start sooner without it
 

@@ -26,6 +26,10 @@ def take_patterns(body: Json) -> Patterns:
     return patterns
 
 
+def specs_of(body: Json) -> list[BenchmarkSpec]:
+    return [each.spec for each in check_suite(validate(SuiteSpec, body, "spec"))[0]]
+
+
 def complete(
     body: Json, add_files: Callable[[Json, BenchmarkSpec], Iterable[Problem]]
 ) -> tuple[list[Expanded], list[Problem]]:

@@ -1,5 +1,6 @@
 """Runs a whole project: stores its DataCaches, then runs each Benchmark and suite in order."""
 
+import contextlib
 from typing import Any
 
 from paceline.api.annotations import WarmRequest
@@ -10,6 +11,7 @@ from paceline.cli.lookup import results_at, without_suites
 from paceline.cli.manifests.project import Project
 from paceline.cli.progress import ProgressDisplay
 from paceline.cli.running.benchmarks import run_benchmark
+from paceline.cli.running.network_commands import network_running
 from paceline.cli.running.replaying import choose_replayed
 from paceline.cli.running.runner import Runner
 from paceline.cli.running.suites import run_on_schedule, run_suite
@@ -27,7 +29,7 @@ async def run_project(
         runs = [each for each in results if isinstance(each, RunResult)]
         earlier = choose_replayed(runs or without_suites(results, target, "--replay"), project)
     runner, worst = (
-        Runner(client, target, output, ProgressDisplay(), Interrupts(), project.blobs),
+        Runner(client, target, output, ProgressDisplay(), Interrupts(), project.blobs, project.report),
         exits.PASSED,
     )
     if not target.cluster and _names_an_image(project):
@@ -38,11 +40,15 @@ async def run_project(
             await warm(client, name, WarmRequest(), runner.display, runner.interrupts)
     try:
         for document in project.of_kind("Benchmark", "BenchmarkSuite"):
-            if document.kind == "Benchmark":
-                name = document.name
-                code = await run_benchmark(runner, document, project.benchmarks[name], earlier.get(name))
-            else:
-                code = await (run_on_schedule if scheduled else run_suite)(runner, document)
+            async with contextlib.AsyncExitStack() as networks:
+                for commands in project.commands.get(name := document.name, ()):
+                    await networks.enter_async_context(network_running(commands, runner.display))
+                if not project.runs_rounds or runner.interrupts.requested:
+                    code = exits.PASSED
+                elif document.kind == "Benchmark":
+                    code = await run_benchmark(runner, document, project.benchmarks[name], earlier.get(name))
+                else:
+                    code = await (run_on_schedule if scheduled else run_suite)(runner, document)
             if runner.interrupts.requested:
                 return exits.INTERRUPTED
             worst = max(worst, code)

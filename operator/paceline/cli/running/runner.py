@@ -4,6 +4,8 @@ import contextlib
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from paceline.api.base import Json
 from paceline.api.results.records import RunResult
@@ -16,7 +18,7 @@ from paceline.cli.running.following import follow
 from paceline.cli.targets import Target
 from paceline.client.protocol import Blobs, Client, RequestError
 from paceline.engine.core.state import Files, Kind
-from paceline.results.masking import masked
+from paceline.results.masking import for_people, masked
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Runner:
     display: ProgressDisplay
     interrupts: Interrupts
     blobs: Blobs
+    report: Path | None = None
+    """Where to write each run's HTML report."""
 
     async def start(self, document: Document, spec: Json, parameters: Files | None = None) -> int:
         """Start a run, even if the manifest has `suspend` or `cancel`. Returns the run's number."""
@@ -62,6 +66,13 @@ class Runner:
             from paceline.reports.leaderboard import print_suite
 
             print_suite(result, sys.stdout)
+        if self.report and isinstance(result, RunResult):
+            from paceline.cli.report_destination import Destination
+            from paceline.reports.formats import RESULT_FORMATS
+
+            Destination("html", self.report, False).write(
+                "", partial(RESULT_FORMATS["html"], for_people(result))
+            )
         if result.phase != "Succeeded":
             self.display.note(f"{result.name}: {result.reason}: {result.message}")
         return exits.BY_REASON.get(result.reason, exits.RUN_FAILED)

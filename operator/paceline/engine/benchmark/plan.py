@@ -63,6 +63,9 @@ def outline(spec: BenchmarkSpec) -> Json:
     if spec.bundle:
         del plan["bundle"]  # its other fields change with the compression
         plan["files"][BUNDLE_FILE] = f"sha256:{spec.bundle.content_sha256}"
+    if spec.caliper:
+        # These say only where the files were, which differs between two checkouts and the two backends.
+        plan["caliper"] = {k: v for k, v in plan["caliper"].items() if k not in ("workspace", "secret")}
     monitors = [plan["monitors"]] if spec.monitors else []
     for each in monitors:
         each["headers"] = {name: _hashed(value) for name, value in each["headers"].items()}

@@ -19,6 +19,7 @@ from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.round import Round
 from paceline.api.validation import Problem
+from paceline.engine.benchmark.caliper_tasks import caliper_host
 from paceline.engine.benchmark.run import Run
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.files_from import DependencyMissing
@@ -97,8 +98,9 @@ def prepare_group(
     """The parameters in `text` after these rounds' workloads have added to them, or None until then."""
     first = rounds[0]
     values = flatten("workerParameters", json.loads(text)) | worker_values(1)
-    pod = _without_later_values(spec.pod_of(first), set(values))
+    pod = without_later_values(spec.pod_of(first), set(values))
     later = {each.name for each in spec.pod_of(first).env or ()} - {each.name for each in pod.env or ()}
+    caliper = caliper_host(spec, rounds)
     task_spec = TaskSpec(
         name=name,
         role="preparing",
@@ -107,6 +109,7 @@ def prepare_group(
         pod=pod,
         env=bind_env(pod, values),
         bundle=spec.bundle,
+        needs_node=caliper is not None,
         location=location_of_round(first, spec.rounds.index(first)),
     )
     workloads = [
@@ -120,14 +123,18 @@ def prepare_group(
         for load in spec.loads_of(round_)
     ]
     assignment = PrepareAssignment(
-        files=spec.files, requirements=spec.requirements_of(first), parameters=text, workloads=workloads
+        files=spec.files,
+        requirements=spec.requirements_of(first),
+        parameters=text,
+        workloads=workloads,
+        caliper=caliper,
     )
     result = tasks.step(task_spec, spec.start_timeout, assignment)
     return None if result is None else _checked(result.get("parameters"), "what the workloads prepared")
 
 
-def _without_later_values(pod: Pod, known: set[str]) -> Pod:
-    """No system or cache exists yet, so variables that refer to one are left out."""
+def without_later_values(pod: Pod, known: set[str]) -> Pod:
+    """Leave out the variables that refer to a system or a cache which the task does not have."""
     env = [
         variable for variable in pod.env or () if all(name in known for _, name in references(variable.value))
     ]

@@ -3,9 +3,12 @@
 from paceline.api.base import Json
 from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
 from paceline.api.protocol.assignment_parts import CommandContext, RoundIdentity, WorkloadRound
+from paceline.api.protocol.caliper import CaliperHost
 from paceline.api.protocol.message import RawJson
 from paceline.api.spec.loads import Load
 from paceline.engine.benchmark.abort_conditions import watch_for
+from paceline.engine.benchmark.caliper_tasks import caliper_host
+from paceline.engine.benchmark.connector_setup import worker_arguments
 from paceline.engine.benchmark.round_helper import helper_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import RoundEnvironment
@@ -42,6 +45,7 @@ def assign_round(
             files=spec.files,
             requirements=spec.requirements_of(round_),
             round=_workload_round(run, index, load, values),
+            caliper=_caliper_host(run, index, load),
             **surroundings,
         )
         for load in loads
@@ -63,3 +67,11 @@ def _workload_round(run: Run, index: int, load: Load, values: Json) -> WorkloadR
         watch=watch_for(round_, load),
         **load.pacing,
     )
+
+
+def _caliper_host(run: Run, index: int, load: Load) -> CaliperHost | None:
+    if not (run.spec.caliper and run.spec.caliper.hosts(load)):
+        return None
+    host = caliper_host(run.spec, [run.spec.rounds[index]])
+    own = {"worker_arguments": worker_arguments(run, index), "first_worker": load.workers.start}
+    return host and host.model_copy(update=own)

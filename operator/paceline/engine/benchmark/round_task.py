@@ -11,6 +11,7 @@ from paceline.api.status.common import Progress
 from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
+from paceline.engine.benchmark.caliper_tasks import with_connector
 from paceline.engine.benchmark.masking import masked_progress
 from paceline.engine.benchmark.progress import measuring
 from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
@@ -89,7 +90,7 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
     """The round's task with its assignment, or None until the task exists."""
     values = environment.values | worker_values(run.spec.workers_of(run.spec.rounds[index]))
     values |= artifact_values(run.spec, run.spec.rounds[index])
-    spec = _task_spec(run, index, environment, values)
+    spec = with_connector(_task_spec(run, index, environment, values), run.spec, run.spec.rounds[index])
     # Outputs that are too large fail the run here, before a task is created for them.
     outputs = round_records.earlier_outputs(run, index)
     new, mounted = run.tasks.task_status(spec.name) is None, {mount.name for mount in spec.mounts}

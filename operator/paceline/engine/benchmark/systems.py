@@ -79,6 +79,11 @@ def _renewed(run: Run) -> set[str]:
     return names
 
 
+def reset_restarts_a_system(run: Run) -> bool:
+    cached = any(run.recipes[cache.recipe].system for cache in run.spec.caches)
+    return cached or not _renewed(run).isdisjoint(system.name for system in run.spec.systems)
+
+
 def _leave_epoch(run: Run, epoch: int) -> bool:
     """Whether the previous epoch's tasks have gone.
 
@@ -211,7 +216,7 @@ def _start(
 def _lifetime(run: Run) -> float:
     """The longest that the run can need a system. It ends the system's Job even if no operator is there."""
     spec = run.spec
-    starts = 2 * len(spec.rounds) + len(spec.systems) + 2
+    starts = (3 if spec.caliper else 2) * len(spec.rounds) + len(spec.systems) + 2
     monitoring = spec.start_timeout + spec.monitors.time_limit if spec.monitors else 0
     rounds = run.observed.once(run.name("time limits"), lambda: sum(each.time_limit for each in spec.rounds))
     return rounds + len(spec.rounds) * monitoring + starts * spec.start_timeout

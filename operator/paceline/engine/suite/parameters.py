@@ -112,7 +112,8 @@ def _groups(specs: list[BenchmarkSpec]) -> list[_Group]:
                 for load in spec.loads_of(round_)
             ]
             bundle = spec.bundle and spec.bundle.sha256
-            key = digest([spec.files, bundle, process_settings(spec, rounds[0]), workloads])
+            caliper = [spec.caliper.dump()] if spec.caliper else []
+            key = digest([spec.files, bundle, process_settings(spec, rounds[0]), workloads, *caliper])
             groups.setdefault(key, _Group(spec, rounds)).variants.append(position)
     return list(groups.values())
 

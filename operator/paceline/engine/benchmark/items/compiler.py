@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from paceline.api.spec.benchmark import BenchmarkSpec
+from paceline.engine.benchmark.connector_setup import rounds_after_setup
 from paceline.engine.benchmark.items.base import PlanItem
-from paceline.engine.benchmark.items.preparation import CachesItem, ParametersItem, SystemsItem
+from paceline.engine.benchmark.items.preparation import CachesItem, ParametersItem, SetupItem, SystemsItem
 from paceline.engine.benchmark.items.result import ResultItem
 from paceline.engine.benchmark.items.round import RoundItem
 from paceline.engine.benchmark.run import Run
@@ -18,9 +19,12 @@ def compile_plan(spec: BenchmarkSpec) -> Iterator[PlanItem]:
     """A run that fails or is cancelled skips to the `ResultItem`. From there on, items run in every case."""
     yield ParametersItem()
     yield CachesItem()
+    after_setup = rounds_after_setup(spec)
     for index, round_ in enumerate(spec.rounds):
         if index == 0 or round_.reset:
             yield SystemsItem(index)
+        if index in after_setup:
+            yield SetupItem(index)
         yield RoundItem(index)
     yield ResultItem()
 

@@ -1,8 +1,9 @@
-"""The items that come before a round: the shared parameters, the caches and the systems."""
+"""The items that come before a round: the shared parameters, the caches, the systems and the connector."""
 
 from dataclasses import dataclass
 
 from paceline.engine.benchmark.caches import acquire_caches
+from paceline.engine.benchmark.connector_setup import set_up_connector, setup_role
 from paceline.engine.benchmark.items.base import PlanItem
 from paceline.engine.benchmark.prepare import check_references, prepare_parameters
 from paceline.engine.benchmark.run import Run
@@ -55,3 +56,21 @@ class SystemsItem(PlanItem):
 
     def start(self, run: Run) -> bool:
         return provision(run, self.index) is not None
+
+
+@dataclass(frozen=True)
+class SetupItem(PlanItem):
+    """Sets up the Caliper connector for the round `index` and those after it."""
+
+    index: int
+
+    @property
+    def name(self) -> str:
+        return setup_role(self.index)
+
+    def work(self, run: Run) -> bool:
+        return set_up_connector(run, self.index)
+
+    def close(self, run: Run) -> bool:
+        run.tasks.release([run.name(self.name)])
+        return True

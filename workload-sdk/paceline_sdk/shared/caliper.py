@@ -1,0 +1,77 @@
+"""The rules for Caliper's projects that the CLI, the operator and the worker all apply."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from paceline_sdk.shared.templates import Place, texts_in
+from paceline_sdk.shared.workload_arguments import PRIVATE_KEY
+
+CORE = "@hyperledger/caliper-core"
+CONNECTORS = {"ethereum": "@hyperledger/caliper-ethereum", "fabric": "@hyperledger/caliper-fabric"}
+OLDEST_NODE = 20
+NODE_ADVICE = f"install Node {OLDEST_NODE} or later"
+
+WHOLE_ARGUMENTS = "(arguments)"
+"""The only key of a workload's arguments, if the module is to get its value and not a mapping."""
+WORKER_ARGUMENTS_BYTES = 512 * 1024
+
+SECRET_FOLDER = "secret"
+"""Where the user's Secret is mounted, below a worker's home."""
+SECRET_NETWORK = "network"
+"""The folder there that has the network file as the user wrote it."""
+FROM_SECRET = "$(secret.value)"
+"""Stands in a packed network file for the value that the Secret's copy has in the same place."""
+
+_SECRETS_NAME = re.compile(
+    r"((private|secret|api|access)[-_]?key|key[-_]?(file|path|store)|seed|mnemonic|password|passwd|passphrase"
+    r"|secret|wallet)s?$",
+    re.IGNORECASE,
+)
+# These words also name harmless things, such as a partition key, but those have short values.
+_VAGUE_NAME, _LONG = re.compile(r"((?<!public)(?<!pub)key|token)s?$", re.IGNORECASE), 16
+_URL_WITH_PASSWORD = re.compile(r"\w+://[^/?#@:]*:[^/?#]+@")
+_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+([-+][-+.\w]+)?")
+
+
+def is_javascript(module: object) -> bool:
+    """Whether a Benchmark with `caliper` takes this module or rate controller for JavaScript."""
+    return isinstance(module, str) and ("/" in module or module.endswith((".js", ".cjs", ".mjs")))
+
+
+def is_path(module: str) -> bool:
+    """Caliper's rule for a module or a connector: any other name is a package's."""
+    return module.startswith(("./", "../", "/")) or module.endswith((".js", ".cjs", ".mjs"))
+
+
+def split_package(package: str) -> tuple[str, str | None]:
+    """The name in `name@version`, and the version if it is an exact one."""
+    name, _, version = package[1:].partition("@")
+    return package[0] + name, version if _EXACT_VERSION.fullmatch(version) else None
+
+
+def node_modules_of(folder: Path) -> list[Path]:
+    """The folders in which Node looks for the packages that a file in this folder requires."""
+    return [each for above in (folder, *folder.parents) if (each := above / "node_modules").is_dir()]
+
+
+def secrets_in(document: object) -> Iterator[tuple[Place, str]]:
+    """The texts of a network file that are keys or passwords, or that name files which hold some."""
+    for place, text in texts_in(document):
+        names = [key for key in place if isinstance(key, str) and key not in ("path", "pem", "file", "value")]
+        if text and "$(env." not in text and is_secret(names[-1] if names else "", text):
+            yield place, text
+
+
+def is_secret(name: str, text: str) -> bool:
+    return bool(
+        _SECRETS_NAME.search(name)
+        or (len(text) >= _LONG and _VAGUE_NAME.search(name))
+        or PRIVATE_KEY.search(text)
+        or _URL_WITH_PASSWORD.match(text)
+    )
+
+
+def is_command(place: Place) -> bool:
+    """The network file's commands are a shell's, in which `$(…)` is no reference."""
+    return place[:2] == ("caliper", "command")
