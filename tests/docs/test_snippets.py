@@ -4,6 +4,7 @@ import ast
 import importlib
 import re
 import shlex
+import shutil
 
 import click
 import jsonschema
@@ -16,6 +17,7 @@ from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.spec.round import Round
 from paceline.api.spec.suite import SuiteSpec
 from paceline.cli import main
+from paceline.cli.commands.caliper_flags import WithCaliperFlags, take_flags
 from paceline.cli.exits import Stop
 from paceline.cli.manifests.loading import load
 from tests.docs.pages import ROOT, blocks
@@ -72,6 +74,8 @@ def validate(text, folder):
         kind, spec = completed(*documents)
         documents = [{"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": "a"}, "spec": spec}]
         text = yaml.safe_dump_all(documents)
+    if "networkConfig" in text:
+        shutil.copytree(ROOT / "examples/caliper", folder, dirs_exist_ok=True)
     for module in modules_named(documents):
         if not module.startswith("paceline_sdk"):
             path = folder / f"{module.partition(':')[0].replace('.', '/')}.py"
@@ -146,6 +150,7 @@ def parse(words):
     command = main
     while isinstance(command, click.Group):
         command, words = command.commands[words[0]], words[1:]
+    words = take_flags(words)[1] if isinstance(command, WithCaliperFlags) else words
     _, left_over, _ = command.make_parser(click.Context(command)).parse_args(words)
     assert not left_over
 

@@ -61,7 +61,10 @@ def simple(local):
 
 def test_calipers_simple_scenario_runs_unchanged_with_the_counts_that_caliper_gives(local, simple):
     launch = ["node_modules/.bin/caliper", "launch", "manager", *simple]
-    theirs = subprocess.run(launch, cwd=local.folder, capture_output=True, text=True, check=True).stdout
+    # Caliper's worker lives for as long as its socket to the chain, and would keep a pipe open.
+    with (log := local.folder / "caliper.out").open("w") as output:
+        subprocess.run(launch, cwd=local.folder, stdout=output, stderr=output, check=True)
+    theirs = log.read_text()
     rows = re.findall(r"^\| (\w+) +\| (\d+) +\| (\d+) ", theirs, re.MULTILINE)
     expected = {label: (int(succeeded), int(failed)) for label, succeeded, failed in rows}
     result = local.run(*simple).passed()

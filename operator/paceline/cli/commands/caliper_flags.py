@@ -23,18 +23,8 @@ class WithCaliperFlags(click.Command):
     more_options = _HELP
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        flags, others, words = ctx.meta.setdefault(_KEY, {}), [], args[::-1]
-        while words and words[-1] != "--":
-            if not (flag := _FLAG.fullmatch(word := words.pop())):
-                others.append(word)
-                continue
-            value = "false" if flag["no"] else flag["value"]
-            if value is None:
-                # As in Caliper, a flag takes the next word unless that is a flag too.
-                has_value = words and not re.match(r"-\D", words[-1])
-                value = words.pop() if has_value else "true"
-            flags[flag["name"].lower().replace("_", "-")] = value
-        return super().parse_args(ctx, others + words[::-1])
+        ctx.meta[_KEY], others = take_flags(args)
+        return super().parse_args(ctx, others)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Caliper's options"):
@@ -44,3 +34,19 @@ class WithCaliperFlags(click.Command):
 def given_flags() -> dict[str, str]:
     """The running command's flags, by their names without `--caliper-`."""
     return dict(click.get_current_context().meta.get(_KEY, {}))
+
+
+def take_flags(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Caliper's flags, and the other arguments."""
+    flags, others, words = {}, [], arguments[::-1]
+    while words and words[-1] != "--":
+        if not (flag := _FLAG.fullmatch(word := words.pop())):
+            others.append(word)
+            continue
+        value = "false" if flag["no"] else flag["value"]
+        if value is None:
+            # As in Caliper, a flag takes the next word unless that is a flag too.
+            has_value = words and not re.match(r"-\D", words[-1])
+            value = words.pop() if has_value else "true"
+        flags[flag["name"].lower().replace("_", "-")] = value
+    return flags, others + words[::-1]
