@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.caliper_files import current
 from tests.support.caliper_workspace import CONNECTOR, FLAGS, NETWORK, module, write_workspace
-from tests.support.manifests import benchmark, round_
+from tests.support.manifests import benchmark, round_, suite
 from tests.support.node_packages import node_modules
 from tests.support.waiting import eventually
 
@@ -52,6 +52,25 @@ def test_no_node_outlives_a_run_that_is_ended_while_its_event_loop_is_blocked(lo
         ended = running.interrupt().failed(130)
         assert (ended.json["rounds"][0]["succeeded"], (local.folder / "ended").exists()) == (3, True)
     eventually(lambda: not local.workers())
+
+
+@pytest.mark.slow
+def test_a_suite_gives_each_network_the_same_shared_parameters(local):
+    source = module(
+        cleanup="paceline.publish('seen', [this.sutAdapter.network.name, paceline.workerParameters.seed]);",
+        more="prepareWorkerParameters(shared) { shared.seed = Math.random(); }",
+    )
+    workspace(local, work_js=source, a_yaml=NETWORK + "name: a", b_yaml=NETWORK + "name: b")
+    template = {"caliper": {"networkConfig": "$(matrix.network)"}}
+    local.run(
+        suite(round_(module="work.js"), template=template, matrix={"network": ["a.yaml", "b.yaml"]})
+    ).passed()
+    steps = [
+        each["name"] for each in local.cli("list", "--steps", "-o", "json").passed() if each.get("stepOf")
+    ]
+    results = (local.cli("report", step, "-o", "json").passed() for step in steps)
+    (a, first), (b, second) = sorted(each["rounds"][0]["outputs"][0]["seen"] for each in results)
+    assert (a, b, first) == ("a", "b", second)
 
 
 @pytest.mark.slow

@@ -49,7 +49,7 @@ class Executor:
         """The operations of calls that returned without a request. Each gets another call."""
         self._latest_call = self._in_flight = self._surplus = self._empty_calls = self._retry_at = 0
         self._controlled, self._allowed = controlled, not controlled
-        self._latest_request = NEVER
+        self._latest_request = self._paced_since = NEVER
         node.handlers |= {
             "sent": self._note_sent,
             "ended": self._note_ended,
@@ -65,7 +65,7 @@ class Executor:
         control.oldest_operation = self._oldest_request
         sleep_precisely()
         pacer.begin(start)
-        origin = self._latest_request = max(start + pacer.share.delay, clock())
+        origin = self._latest_request = self._paced_since = max(start + pacer.share.delay, clock())
         while clock() < origin and not (control.stopping.is_set() or pacer.is_over(clock(), in_flight=False)):
             node.exchange(min(origin - clock(), pacer.tick))
         node.outbox += [["measure"], ["pace"]]
@@ -109,7 +109,7 @@ class Executor:
         self._calls[self._latest_call] = _Call(operation, operation in self._pacer.period.warm_operations)
         self._node.outbox.append(["call", self._latest_call, operation.index])
         if self._controlled:
-            self._allowed = False
+            self._allowed, self._paced_since = False, operation._started
             self._node.outbox.append(["pace"])
 
     def _allow(self) -> None:
@@ -204,5 +204,8 @@ class Executor:
 
     def _oldest_request(self) -> calls.Call | None:
         """Called from another thread."""
-        oldest = next(iter(self._requests.copy().values()), None)
-        return oldest and calls.Call(self._titles["send"], oldest[0]._started)
+        if oldest := next(iter(self._requests.copy().values()), None):
+            return calls.Call(self._titles["send"], oldest[0]._started)
+        if self._allowed or self._pacer.closed:
+            return None
+        return calls.Call("applyRateControl of the rate controller", self._paced_since)

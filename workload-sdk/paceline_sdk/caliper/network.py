@@ -48,7 +48,7 @@ def use_network(workspace: Workspace) -> Network:
         if "$(" in text and not caliper.is_command(place):
             put_at(document, place, _replaced(text, assignment["systems"], secrets, name, place))
     for place, text in caliper.secrets_in(document):
-        found = _keys_in(text, root)
+        found = _keys_in(text, root, is_path=caliper.names_a_file(place))
         secrets |= {json.dumps([*place, number]): key for number, key in enumerate(found)}
     for secret in secrets.values():
         hide(secret)
@@ -106,13 +106,14 @@ def _replaced(text: str, systems: Json, secrets: dict[str, str], file: str, plac
     return value_of(whole) if whole else REFERENCE.sub(lambda match: str(value_of(match)), text)
 
 
-def _keys_in(text: str, root: Path) -> Iterator[str]:
+def _keys_in(text: str, root: Path, *, is_path: bool) -> Iterator[str]:
     """A secret text, or what is secret in the file or the folder that it names, in pieces that a log may
     quote by themselves."""
     # Unlike pathlib, os.path does not raise for a text that is too long to be a path.
     if not os.path.exists(path := root / text):  # noqa: PTH110
-        yield text
-        yield from (piece.removeprefix("0x") for piece in _KEY_MATERIAL.findall(text))
+        if not is_path:
+            yield text
+            yield from (piece.removeprefix("0x") for piece in _KEY_MATERIAL.findall(text))
         return
     for file in sorted(path.glob("*")) if path.is_dir() else [path]:
         if file.is_file() and file.stat().st_size <= _LARGEST_KEY_FILE:

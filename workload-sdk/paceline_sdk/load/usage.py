@@ -29,6 +29,7 @@ class UsageMeter:
         self._process = root / "proc/self"
         self._groups = _cpu_stats(root)
         self._child: Path | None = None
+        self._child_cpu = 0.0
         self._first: _Reading | None = None
 
     def include(self, pid: int) -> None:
@@ -70,17 +71,19 @@ class UsageMeter:
                     waited[thread] = int(words[1]) / 1e9
         cpu = time.process_time()
         if child := self._child:
-            # These fields are its user and system time, counted from the end since its name may have spaces.
-            cpu += sum(map(int, _words(child / "stat")[-39:-37])) / os.sysconf("SC_CLK_TCK")
+            # These are its user and system time. Once it has ended, the last reading stands.
+            ticks = " ".join(_words(child / "stat")).rpartition(")")[2].split()[11:13]
+            self._child_cpu = max(self._child_cpu, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"))
+            cpu += self._child_cpu
             if len(words := _words(child / "schedstat")) > 1:
                 waited[child.name] = int(words[1]) / 1e9
         return _Reading(cpu, throttled, waited)
 
     def _peak_rss(self) -> int:
-        childs = _after("VmHWM:", _words(self._child / "status")) if self._child else 0
+        of_child = _after("VmHWM:", _words(self._child / "status")) if self._child else 0
         # On Linux, getrusage would report the peak of the parent process if that is higher.
         if peak := _after("VmHWM:", _words(self._process / "status")):
-            return (peak + childs) * 1024
+            return (peak + of_child) * 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

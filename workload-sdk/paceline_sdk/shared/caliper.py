@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from paceline_sdk.shared.templates import Place, texts_in
+from paceline_sdk.shared.templates import Place
 from paceline_sdk.shared.workload_arguments import PRIVATE_KEY
 
 CORE = "@hyperledger/caliper-core"
@@ -28,6 +28,7 @@ _SECRETS_NAME = re.compile(
     r"|secret|wallet)s?$",
     re.IGNORECASE,
 )
+_NUMERIC_SECRETS_NAME = re.compile(r"(private[-_]?key|password|passwd|passphrase|secret)s?$", re.IGNORECASE)
 # These words also name harmless things, such as a partition key, but those have short values.
 _VAGUE_NAME, _LONG = re.compile(r"((?<!public)(?<!pub)key|token)s?$", re.IGNORECASE), 16
 _URL_WITH_PASSWORD = re.compile(r"\w+://[^/?#@:]*:[^/?#]+@")
@@ -55,12 +56,25 @@ def node_modules_of(folder: Path) -> list[Path]:
     return [each for above in (folder, *folder.parents) if (each := above / "node_modules").is_dir()]
 
 
-def secrets_in(document: object) -> Iterator[tuple[Place, str]]:
-    """The texts of a network file that are keys or passwords, or that name files which hold some."""
-    for place, text in texts_in(document):
-        names = [key for key in place if isinstance(key, str) and key not in ("path", "pem", "file", "value")]
-        if text and "$(env." not in text and is_secret(names[-1] if names else "", text):
-            yield place, text
+def secrets_in(value: object, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """The values of a network file that are keys or passwords, or that name files which hold some."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from secrets_in(item, (*place, key))
+        return
+    names = [key for key in place if isinstance(key, str) and key not in ("path", "pem", "file", "value")]
+    name = names[-1] if names else ""
+    if isinstance(value, str):
+        if value and "$(env." not in value and is_secret(name, value):
+            yield place, value
+    # YAML takes a password or a key without quotes for a number. A contract's gas limits are no secrets.
+    elif type(value) in (int, float) and _NUMERIC_SECRETS_NAME.search(name) and "gas" not in place:
+        yield place, str(value)
+
+
+def names_a_file(place: Place) -> bool:
+    """Whether the value there is meant as a path, and so is no secret even if the file is missing."""
+    return bool(place) and str(place[-1]).lower().endswith(("path", "file"))
 
 
 def is_secret(name: str, text: str) -> bool:

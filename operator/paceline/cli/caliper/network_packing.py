@@ -29,10 +29,8 @@ def holds_a_key(path: Path, content: bytes) -> bool:
     if path.name.endswith(_KEY_ENDINGS) or PRIVATE_KEY.search(text) or _BARE_KEY.fullmatch(text):
         return True
     document = _document_in(path, content)
-    values = [value for _, value in caliper.secrets_in(document)]
-    is_keystore = any(place[-1:] == ("ciphertext",) for place, _ in texts_in(document))
-    # A path to a key is no key.
-    return is_keystore or any("/" not in value or not re.fullmatch(r"[-./@\w]+", value) for value in values)
+    has_secret = any(not caliper.names_a_file(place) for place, _ in caliper.secrets_in(document))
+    return has_secret or any(place[-1:] == ("ciphertext",) for place, _ in texts_in(document))
 
 
 def _document_in(path: Path, content: bytes) -> object:
@@ -51,6 +49,8 @@ class NetworkPacker:
     """What to pack, by its path in the bundle."""
     secret_files: dict[str, Path] = field(default_factory=dict)
     """What the user must put in a Secret, by its path in that Secret's volume."""
+    missing: list[str] = field(default_factory=list)
+    """The relative paths that lead to nothing. An absolute one may be meant for the image or a volume."""
     unchanged: list[Path] = field(default_factory=list)
     """The files in the Secret that name others by paths which a cluster lacks."""
     _moved: dict[Path, str] = field(default_factory=dict)
@@ -72,11 +72,14 @@ class NetworkPacker:
                 continue
             path = Path(os.path.normpath(self.workspace / text.replace("\0", "")))
             # Unlike Path's methods, these never raise for a text that is no path at all.
-            is_wallet = place in secrets and (place[-1] == "path" or "/" in text)
+            is_wallet = place in secrets and (caliper.names_a_file(place) or "/" in text)
             is_folder = is_wallet and os.path.isdir(path) and not self.workspace.is_relative_to(path)  # noqa: PTH112
             if is_folder or os.path.isfile(path):  # noqa: PTH113
                 moved = self._place(path, is_secret=secrets.pop(place, None) is not None)
                 put_at(document, place, text if moved == os.path.normpath(text) else moved)
+            elif caliper.names_a_file(place) and not PRIVATE_KEY.search(text):
+                secrets.pop(place, None)
+                self.missing += [] if text.startswith("/") or "$(" in text or os.path.isdir(path) else [text]  # noqa: PTH112
         return list(secrets)
 
     def _place(self, path: Path, *, is_secret: bool) -> str:

@@ -65,6 +65,8 @@ class WorkspacePacker:
             fields.pop("workspace", None)
             self._add_packages(fields, specs)
             self._add_secret(fields)
+            for path in self._networks.missing:
+                self._warn(_NETWORK, f"it names {path}, which does not exist, so workers will not get it")
         else:
             fields["workspace"] = str(root)
         # A local run needs no bundle, so no limit on its size may stop one.

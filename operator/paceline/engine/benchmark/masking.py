@@ -10,12 +10,12 @@ from paceline.results.masking import masked_figures
 
 
 def masker_for(run: Run, rounds: slice) -> Masker:
-    """It knows the secrets in these rounds, the workers, the caches, the systems and the parameters."""
+    """It knows the secrets in these rounds, and in the parts of the spec that all rounds share."""
     masker = Masker()
     with contextlib.suppress(Failure):  # a run may end without a plan, or before it has parameters
         spec = run.spec
         parts = (spec.workers, *spec.caches, *spec.systems, *spec.rounds[rounds])
-        masker.data([each.dump() for each in parts])
+        masker.data([each.dump() for each in (*parts, spec.caliper) if each])
         prepared = run.status.parameters_record
         masker.data(run.parameters if prepared else spec.worker_parameters, path="workerParameters")
     return masker

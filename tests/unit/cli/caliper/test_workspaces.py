@@ -253,6 +253,17 @@ def test_a_profile_with_a_password_goes_to_the_secret_and_what_it_names_is_still
     assert "will not find" in render(a_yaml="enrollSecret: adminpw\nca: ../far.pem", **files).err
 
 
+def test_a_password_without_quotes_is_a_secret_and_a_path_to_a_missing_key_is_not(render):
+    lines = "password: 123456\nseed: 42\ngas: {setPassword: 9}\nprivateKey: {path: made/later.pem}"
+    rendered = render(network_yaml=NETWORK + lines)
+    public = {"seed": 42, "gas": {"setPassword": 9}, "privateKey": {"path": "made/later.pem"}}
+    assert (
+        json.loads(rendered.files["network.yaml"]).items()
+        >= (public | {"password": "$(secret.value)"}).items()
+    )
+    assert "it names made/later.pem, which does not exist" in rendered.err
+
+
 def test_a_key_in_an_inline_network_file_is_refused_for_a_cluster(render, folder):
     files = {"inline.yaml": f"{NETWORK}privateKey: '{KEY}'"}
     manifest = benchmark(round_(module="work.js"), caliper={"networkConfig": "inline.yaml"}, files=files)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from paceline.api.protocol.measurement import Measurement
 from paceline_sdk.shared.errors import TaskError
 from tests.support.caliper_workspace import module
 
@@ -100,6 +101,12 @@ def test_what_was_measured_before_a_rejection_is_kept(tasks):
     assert operations["latency"]
 
 
+def test_what_was_measured_before_node_died_is_a_valid_measurement(tasks):
+    submit = "await this.send({ms: 5}); if (paceline.operation.index === 2) process.kill(process.pid, 9);"
+    failure(tasks.measure, module(submit), txDuration=600)
+    assert Measurement.model_validate(tasks.control.salvage()).usage.cpu >= 0
+
+
 def test_a_cleanup_that_hangs_ends_with_its_line(tasks):
     tasks.caliper["timeout"] = 1
     error = failure(tasks.measure, module(cleanup="await new Promise(() => {});"), txNumber=1)
@@ -114,7 +121,7 @@ def test_a_blocked_event_loop_ends_with_its_line(tasks):
 
 def test_output_disturbs_nothing_and_reaches_the_log(tasks, capfd):
     submit = """console.log('[["reply", "1"]]'); process.stdout.write(Buffer.from([255, 0]));
-        process.stdout.write("x".repeat(300000)); console.error("and stderr"); await this.send({});"""
+        process.stdout.write("x".repeat(3000000)); console.error("and stderr"); await this.send({});"""
     assert tasks.round(module(submit), txNumber=3).succeeded == 3
     log = capfd.readouterr().err
     assert (log.count('[["reply", "1"]]'), log.count("and stderr")) == (3, 3)

@@ -77,6 +77,14 @@ def test_no_key_reaches_a_measurement_a_log_or_the_stored_worker_arguments(tasks
         assert PEM_LINE[-16:] not in text
 
 
+def test_the_path_of_a_missing_key_is_not_masked_in_the_error_about_it(tasks):
+    source = module("require('fs').readFileSync(this.sutAdapter.network.privateKey.path);")
+    with pytest.raises(TaskError, match=r"no such file or directory, open 'keys/gone\.pem'"):
+        tasks.measure(
+            source, txNumber=1, files={"network_yaml": NETWORK + "privateKey: {path: keys/gone.pem}"}
+        )
+
+
 def test_a_key_cannot_be_published(tasks):
     source = module('paceline.publish("all", this.sutAdapter.network);')
     with pytest.raises(TaskError, match=r"paceline.publish at work.js:5: the value holds a secret"):

@@ -178,6 +178,10 @@ async function submit(id) {
 }
 
 Error.stackTraceLimit = 30;
+// Node queues what a full pipe does not take, and that would be lost when the worker ends this process.
+for (const stream of [process.stdout, process.stderr]) {
+  /** @type {any} */ (stream)._handle?.setBlocking?.(true);
+}
 watchProcess();
 channel.listen(([kind, first, second]) => {
   if (kind === "call") {
