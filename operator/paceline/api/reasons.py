@@ -110,6 +110,7 @@ class Reason(StrEnum):
     OPERATIONS_TIMED_OUT = "OperationsTimedOut"
     ABORT_NOT_JUDGED = "AbortNotJudged"
     SCENARIO_UNFINISHED = "ScenarioUnfinished"
+    EVENT_FAILED = "EventFailed"
     REQUESTS_RESENT = "RequestsResent"
     TOO_MANY_NAMES = "TooManyNames"
     UNNAMED_FAILURES = "UnnamedFailures"

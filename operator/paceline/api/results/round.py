@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from paceline.api.base import Json, Stored
+from paceline.api.results.events import EventResult, Outage
 from paceline.api.results.latency import JudgedLatency, Latency, timeouts_among
 from paceline.api.results.latency_logs import LogsRead
 from paceline.api.results.monitors import MonitorFigures
@@ -67,6 +68,8 @@ class RoundSummary(Stored):
     `latency`."""
     duration: float = 0.0
     """The length of the measured part of the round, in seconds."""
+    longest_outage: float | None = None
+    """The longest time in which operations were due or in flight, and no worker had a success."""
     partial: bool = False
     """Whether the round was cut short, or a worker's measurement is missing."""
     warnings: list[RoundWarning] = Field(default_factory=list)
@@ -127,6 +130,8 @@ class Interval(Stored):
     timed_out: int = 0
     latency: Latency | None = None
     judged_latency: JudgedLatency | None = None
+    outage: float | None = None
+    """If an outage reached into the interval, how long it had lasted by the interval's end or its own."""
 
 
 class StepFigures(Stored):
@@ -240,6 +245,14 @@ class RoundResult(RoundSummary):
     interval: float = 1.0
     """The length of each interval of a timeline, in seconds."""
     timeline: list[Interval] = Field(default_factory=list)
+    fine_timeline: list[Interval] = Field(default_factory=list)
+    """The single seconds around the round's events, if `interval` is longer. `timeline` counts them too."""
+    outages: list[Outage] = Field(default_factory=list)
+    """The longest outages, in order of time. They include the warm-up."""
+    outage_resolution: float | None = None
+    """Present if the outages are true only to this many seconds. `longestOutage` is then an upper bound."""
+    events: list[EventResult] = Field(default_factory=list)
+    """What became of each of the round's events, in the order of the spec."""
 
     @model_validator(mode="after")
     def _read_timeouts(self) -> Self:
