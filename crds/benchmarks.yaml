@@ -1732,6 +1732,10 @@ spec:
                     duration:
                       description: The length of the measured part of the round, in seconds.
                       type: number
+                    longestOutage:
+                      description: The longest time in which operations were due or in flight, and no worker had
+                        a success.
+                      type: number
                     partial:
                       description: Whether the round was cut short, or a worker's measurement is missing.
                       type: boolean
@@ -1924,6 +1928,10 @@ spec:
                                   type: string
                           duration:
                             description: The length of the measured part of the round, in seconds.
+                            type: number
+                          longestOutage:
+                            description: The longest time in which operations were due or in flight, and no worker
+                              had a success.
                             type: number
                           partial:
                             description: Whether the round was cut short, or a worker's measurement is missing.
