@@ -23,6 +23,7 @@ from paceline.api.references import ARTIFACTS_PATH, check_references, references
 from paceline.api.spec.bundle import Bundle, Include
 from paceline.api.spec.caliper import Caliper, check_languages
 from paceline.api.spec.datacache import CacheParameters, NonIdentifying
+from paceline.api.spec.events import unknown_targets
 from paceline.api.spec.loads import Load, loads_in
 from paceline.api.spec.monitors import ROUND_REFERENCES, Monitors
 from paceline.api.spec.pod import Pod
@@ -80,6 +81,11 @@ def _with_known_names(round_: Round, info: ValidationInfo) -> Round:
     if "monitors" in info.data:
         round_.check_names(info.data["monitors"])
     return round_
+
+
+def _event_texts(round_: Round) -> Json:
+    restarts = [{"parameters": each.parameters} for each in round_.restart or ()]
+    return {"events": [event.dump() for event in round_.events or ()], "restart": restarts}
 
 
 class BenchmarkSpec(Model):
@@ -166,23 +172,43 @@ class BenchmarkSpec(Model):
         return self
 
     @model_validator(mode="after")
+    def _events_and_restarts_have_systems(self) -> Self:
+        """Only its DataCache says whether a cache has a system, so that is checked with the plan."""
+        own = {system.name: len(system.members) for system in self.systems}
+        replicas = dict.fromkeys(cache.name for cache in self.caches) | own
+        for position, round_ in enumerate(self.rounds):
+            for place, problem in unknown_targets(round_.events or (), round_.restart or (), replicas):
+                refuse(problem, "rounds", position, *place)
+            for at, restart in enumerate(round_.restart or ()):
+                if position == 0:
+                    refuse(
+                        "the systems have only just started before the first round", "rounds", 0, "restart"
+                    )
+                if restart.parameters and restart.system in own:
+                    problem = f"only a cached system has parameters, and {restart.system} is in spec.systems"
+                    refuse(problem, "rounds", position, "restart", at, "parameters")
+        return self
+
+    @model_validator(mode="after")
     def _references_are_known(self) -> Self:
         known = {"workerParameters.*"}
         check_references(self.workers.image, (), "workers", "image")
         for position, cache in enumerate(self.caches):
             check_references(cache.parameters, known, "caches", position, "parameters")
         known |= self._loaded_system_references()
+        known |= {name for each in self.systems for name in each.member_references(f"systems.{each.name}")}
         paths = {f"caches.{cache.name}.path" for cache in self.caches}
         for position, system in enumerate(self.systems):
             check_references(system.image, (), "systems", position, "image")
             system.check_references({*known, *paths, "system.path"}, "systems", position)
-            parts = ("host", "port", *(f"ports.{name}" for name in system.ports))
-            known |= {f"systems.{system.name}.{part}" for part in parts}
+            known |= set(system.address_references(f"systems.{system.name}"))
         if self.monitors:
             check_references(self.monitors.texts(), known, "monitors")
             for position, query in enumerate(self.monitors.queries):
                 place = ("monitors", "queries", position, "query")
                 check_references(query.query, {*known, *ROUND_REFERENCES}, *place)
+        for position, round_ in enumerate(self.rounds):
+            check_references(_event_texts(round_), known, "rounds", position)
         known |= {"worker.index", "worker.total", ARTIFACTS_PATH}
         check_references(self.workers.pod.dump().get("env"), known | paths, "workers", "pod", "env")
         for position, round_ in enumerate(self.rounds):
@@ -198,7 +224,7 @@ class BenchmarkSpec(Model):
         plan.
         """
         names = "|".join(re.escape(cache.name) for cache in self.caches)
-        pattern = rf"systems\.({names})\.(host|port|ports\.[-\w]+)"
+        pattern = rf"systems\.({names})\.(members\.\d+\.)?(host|port|ports\.[-\w]+)"
         return {name for _, name in self.references() if re.fullmatch(pattern, name)}
 
     def references(self) -> list[tuple[tuple[str | int, ...], str]]:
@@ -208,7 +234,7 @@ class BenchmarkSpec(Model):
                 {
                     "caches": [{"parameters": cache.parameters} for cache in self.caches],
                     "systems": [system.dump() for system in self.systems],
-                    "rounds": [self.texts_of(round_) for round_ in self.rounds],
+                    "rounds": [self.texts_of(round_) | _event_texts(round_) for round_ in self.rounds],
                     "monitors": self.monitors
                     and self.monitors.texts()
                     | {"queries": [{"query": query.query} for query in self.monitors.queries]},

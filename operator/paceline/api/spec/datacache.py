@@ -220,7 +220,7 @@ class DataCacheSpec(Model):
         if self.system:
             check_references(self.system.image, known, "system", "image")
             self.system.check_references({*known, "cache.path"}, "system")
-            known |= {"system.host", "system.port", *(f"system.ports.{name}" for name in self.system.ports)}
+            known |= {*self.system.address_references("system"), *self.system.member_references("system")}
         else:
             known.add("cache.path")
         known |= {"worker.index", "worker.total", *(f"inputs.{source.name}.path" for source in self.inputs)}

@@ -21,6 +21,7 @@ from paceline.api.fields import (
 )
 from paceline.api.figure_names import FigureName, is_builtin
 from paceline.api.spec.command_metrics import Metric
+from paceline.api.spec.events import Event, Restart, check_times
 from paceline.api.spec.figure_checks import check_figure
 from paceline.api.spec.journey_figures import check_journey_figure
 from paceline.api.spec.latency_logs import LatencyLogs
@@ -149,6 +150,10 @@ class Round(Model):
     reset: Flag = False
     """Before this round, restart the systems that come from caches on fresh clones of their data, and give
     PerRun caches fresh clones too."""
+    restart: Annotated[list[Restart], Field(max_length=limits.SYSTEMS), _PLAIN] | None = None
+    """Systems to stop cleanly before this round, and to start again on the same data."""
+    events: Annotated[list[Event], Field(max_length=limits.EVENTS), _PLAIN] | None = None
+    """Faults and commands at set times of this round."""
     image: Image | None = None
     """The workers' image for this round, instead of workers.image."""
     requirements: Requirements | None = None
@@ -185,6 +190,8 @@ class Round(Model):
         for position, scenario in enumerate(self.scenarios or ()):
             with placed_under("scenarios", position):
                 scenario.check_in(self.tx_duration, self.trim, self.scenario_names)
+        check_times(self.events or (), self.length or self.timeout)
+        require_unique((each.system for each in self.restart or ()), "restart", "system")
         if self.timeout and self.length and self.timeout <= self.length:
             refuse("must be longer than txDuration", "timeout")
         if self.abort_after and self.length and self.abort_after >= self.length - (self.trim or 0):

@@ -1,15 +1,16 @@
 """A system under test that Paceline starts and stops."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from paceline.api import limits
 from paceline.api.base import Integer, Model
-from paceline.api.fields import Command, Image, Name, refuse
+from paceline.api.fields import Command, Image, Name, ObjectName, refuse
 from paceline.api.references import check_references, references
 from paceline.api.spec.pod import Pod
-from paceline.api.units import PositiveDuration
+from paceline.api.units import PositiveDuration, Size
 
 Port = Annotated[Integer, Field(ge=1, le=65535)]
 _WITH_REFERENCES = (
@@ -54,6 +55,9 @@ class System(Model):
     """The command to run instead of the image's entrypoint."""
     args: Command | None = None
     """The arguments to the command or the entrypoint."""
+    replicas: Annotated[Integer, Field(ge=1, le=limits.REPLICAS)] | None = None
+    """How many members the system has. They start together, each with its own address and data. 1 by
+    default."""
     port: Port
     """The port that the system listens on. In a local run, $(system.port) is a free port instead."""
     ports: Annotated[dict[Name, Port], Field(max_length=16)] = {}
@@ -73,8 +77,21 @@ class System(Model):
             refuse("set image, command or local.command")
         return self
 
+    @property
+    def members(self) -> range:
+        return range(self.replicas or 1)
+
+    def address_references(self, prefix: str) -> Iterator[str]:
+        """The names of the parts of one address, such as systems.db.host."""
+        return (f"{prefix}.{part}" for part in ("host", "port", *(f"ports.{name}" for name in self.ports)))
+
+    def member_references(self, prefix: str) -> Iterator[str]:
+        for index in self.members:
+            yield from self.address_references(f"{prefix}.members.{index}")
+
     def check_references(self, known: Collection[str], *place: str | int) -> None:
-        own = {"system.bind", "system.host", "system.port", *(f"system.ports.{name}" for name in self.ports)}
+        own = {f"system.{name}" for name in ("bind", "advertise", "index", "replicas")}
+        own |= {*self.address_references("system"), *self.member_references("system")}
         fields = {name: value for name, value in self.dump().items() if name != "image"}
         for where, name in references(fields):
             if not any(where[: len(start)] == start for start in _WITH_REFERENCES):
@@ -86,8 +103,20 @@ class System(Model):
         check_references(fields, {*known, *own}, *place)
 
 
+class SystemStorage(Model):
+    """The volume in which a system keeps $(system.path) across a restart."""
+
+    size: Size = 2**30
+    """Its size, for each member. 1Gi by default. A local run does not enforce it."""
+    storage_class_name: ObjectName | None = None
+    """Its StorageClass. The cluster's default class by default."""
+
+
 class NamedSystem(System):
     """A system under test in a Benchmark's list of systems."""
 
     name: Name
     """The system's name, by which workloads and references find it."""
+    storage: SystemStorage | None = None
+    """The claim that holds $(system.path) on a cluster. A system gets one only if it has this field, or if a
+    round restarts it."""
