@@ -392,6 +392,12 @@ spec:
                       items:
                         maxLength: 100000
                         type: string
+                    replicas:
+                      description: How many members the system has. They start together, each with its own address
+                        and data. 1 by default.
+                      minimum: 1
+                      maximum: 16
+                      type: integer
                     port:
                       description: The port that the system listens on. In a local run, $(system.port) is a free
                         port instead.
@@ -574,6 +580,19 @@ spec:
                       description: The system's name, by which workloads and references find it.
                       maxLength: 63
                       type: string
+                    storage:
+                      description: The claim that holds $(system.path) on a cluster. A system gets one only if it
+                        has this field, or if a round restarts it.
+                      type: object
+                      properties:
+                        size:
+                          description: Its size, for each member. 1Gi by default. A local run does not enforce it.
+                          x-kubernetes-int-or-string: true
+                          pattern: ^(?:[\p{N}.]+(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                        storageClassName:
+                          description: Its StorageClass. The cluster's default class by default.
+                          maxLength: 253
+                          type: string
               monitors:
                 description: PromQL queries that are evaluated over each round, for the report and for thresholds.
                 required:
@@ -1164,6 +1183,197 @@ spec:
                       description: Before this round, restart the systems that come from caches on fresh clones
                         of their data, and give PerRun caches fresh clones too.
                       type: boolean
+                    restart:
+                      description: Systems to stop cleanly before this round, and to start again on the same data.
+                      maxItems: 16
+                      type: array
+                      items:
+                        description: A system to stop cleanly before a round, and to start again on the same data.
+                        required:
+                        - system
+                        type: object
+                        properties:
+                          system:
+                            description: One in systems, or a cache that has one. All its members restart.
+                            maxLength: 63
+                            type: string
+                          parameters:
+                            description: For a cached system, new values for non-identifying parameters. They hold
+                              for later rounds too.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    events:
+                      description: Faults and commands at set times of this round.
+                      maxItems: 16
+                      type: array
+                      items:
+                        description: 'Something that happens at a set time of a round: a fault in a system''s member,
+                          or a command.'
+                        required:
+                        - at
+                        type: object
+                        properties:
+                          at:
+                            description: When it happens, counted from the round's start.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          action:
+                            description: kill sends SIGKILL to all of the member's processes, stop shuts it down
+                              gracefully, and pause sends SIGSTOP. An event has this or command.
+                            enum:
+                            - kill
+                            - stop
+                            - pause
+                            type: string
+                          system:
+                            description: 'The system that the action is for: one in systems, or a cache that has
+                              one.'
+                            maxLength: 63
+                            type: string
+                          member:
+                            description: 'The member''s index, or {command: [...]} for a command that prints one.
+                              0 by default.'
+                            x-kubernetes-preserve-unknown-fields: true
+                          duration:
+                            description: After this long the member goes on, or starts again on the same data and
+                              address. Without it, the member stays down.
+                            x-kubernetes-preserve-unknown-fields: true
+                            pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+                          signal:
+                            description: The signal with which stop begins. SIGTERM by default.
+                            enum:
+                            - SIGTERM
+                            - SIGINT
+                            - SIGQUIT
+                            type: string
+                          command:
+                            description: A program and its arguments, to run instead of an action. It is not run
+                              through a shell.
+                            maxItems: 1000
+                            minItems: 1
+                            type: array
+                            items:
+                              maxLength: 100000
+                              type: string
+                          image:
+                            description: The image for the event's command. By default the round's, or the system's
+                              for a member's command.
+                            maxLength: 512
+                            type: string
+                          pod:
+                            description: Settings for the pod of the event's command.
+                            type: object
+                            properties:
+                              resources:
+                                description: The container's resource requests and limits, as in Kubernetes.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              env:
+                                description: Environment variables. Pass secrets here, with valueFrom. A local run
+                                  applies this field and ignores the others.
+                                type: array
+                                items:
+                                  description: An environment variable, as in a Kubernetes container.
+                                  required:
+                                  - name
+                                  type: object
+                                  properties:
+                                    name:
+                                      description: The variable's name.
+                                      maxLength: 253
+                                      pattern: ^[ -<>-~]+$
+                                      type: string
+                                    value:
+                                      description: The variable's value. It may hold references.
+                                      maxLength: 100000
+                                      type: string
+                                    valueFrom:
+                                      description: Where the value comes from, as in a Kubernetes container. A local
+                                        run takes the variable of the same name from its own environment.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                              envFrom:
+                                description: ConfigMaps and Secrets to take environment variables from, as in Kubernetes.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              volumes:
+                                description: Extra volumes for the pod, as in Kubernetes.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              volumeMounts:
+                                description: Where the container mounts those volumes, as in Kubernetes. The path
+                                  /paceline is reserved.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              imagePullPolicy:
+                                description: When to pull the image, as in Kubernetes.
+                                enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                                type: string
+                              imagePullSecrets:
+                                description: The Secrets with which to pull the image, as in Kubernetes.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              nodeSelector:
+                                description: The labels that the pod's node must have, as in Kubernetes.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              affinity:
+                                description: The pod's affinity and anti-affinity rules, as in Kubernetes.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              tolerations:
+                                description: The taints that the pod tolerates, as in Kubernetes.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              topologySpreadConstraints:
+                                description: How the pods are spread over nodes or zones, as in Kubernetes.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              priorityClassName:
+                                description: The pod's PriorityClass, as in Kubernetes.
+                                maxLength: 253
+                                type: string
+                              serviceAccountName:
+                                description: The pod's ServiceAccount. Its API token is not mounted.
+                                maxLength: 253
+                                type: string
+                              securityContext:
+                                description: The pod's security context. It is applied on top of defaults that meet
+                                  the restricted Pod Security Standard.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              containerSecurityContext:
+                                description: The containers' security context. It is applied on top of defaults
+                                  that meet the restricted Pod Security Standard.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              labels:
+                                description: Labels for the pods.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              annotations:
+                                description: Annotations for the pods.
+                                type: object
+                                additionalProperties:
+                                  type: string
                     image:
                       description: The workers' image for this round, instead of workers.image.
                       maxLength: 512

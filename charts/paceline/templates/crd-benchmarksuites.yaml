@@ -106,6 +106,18 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                            storage:
+                              description: The claim that holds $(system.path) on a cluster. A system gets one only
+                                if it has this field, or if a round restarts it.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              properties:
+                                size:
+                                  description: Its size, for each member. 1Gi by default. A local run does not enforce
+                                    it.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
+                                  pattern: ^(?:[\p{N}.]+(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                       monitors:
                         description: PromQL queries that are evaluated over each round, for the report and for thresholds.
                         x-kubernetes-preserve-unknown-fields: true
@@ -262,6 +274,25 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                               pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                            events:
+                              description: Faults and commands at set times of this round.
+                              x-kubernetes-preserve-unknown-fields: true
+                              nullable: true
+                              items:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                properties:
+                                  at:
+                                    description: When it happens, counted from the round's start.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
+                                  duration:
+                                    description: After this long the member goes on, or starts again on the same
+                                      data and address. Without it, the member stays down.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                    pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$|\$\(matrix\.
                       startTimeout:
                         description: The time limit for preparing the parameters, and for each system and each round's
                           workers to get ready. 10m by default.

@@ -301,6 +301,12 @@ spec:
                     items:
                       maxLength: 100000
                       type: string
+                  replicas:
+                    description: How many members the system has. They start together, each with its own address
+                      and data. 1 by default.
+                    minimum: 1
+                    maximum: 16
+                    type: integer
                   port:
                     description: The port that the system listens on. In a local run, $(system.port) is a free port
                       instead.
