@@ -27,6 +27,14 @@ def test_the_end_command_runs_even_if_the_start_command_fails_and_either_can_run
     assert (ended.out, alone.out, "started" in alone.err) == ("", "", False)
 
 
+def test_some_workers_may_send_nothing_but_a_round_in_which_all_do_fails(local):
+    timed = {"txDuration": 0.5, "requiredWorkers": 2}
+    submit = "if (this.workerIndex + this.roundIndex === 0) await this.send({});"
+    workspace(local, timed, timed | {"label": "silent"}, work_js=module(submit))
+    ended = local.run(*FLAGS).failed(3, 'round "silent" has measured no request')
+    assert ended.json["rounds"][0]["succeeded"] > 0
+
+
 def test_a_missing_node_is_found_before_anything_starts(local, tmp_path):
     workspace(local)
     local.environment["PATH"] = str(tmp_path)

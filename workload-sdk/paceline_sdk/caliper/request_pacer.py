@@ -50,6 +50,13 @@ class RequestPacer(Pacer):
         """Whether the round's time is up or it was halted, as opposed to having started all its calls."""
         return self.clock() >= min(self._deadline, self._halted)
 
+    def room_at(self, now: int) -> int:
+        """How many requests may be in flight. The limit of a round with users is one of calls."""
+        if isinstance(schedule := self._round_schedule, RequestSchedule):
+            # A schedule that is full must still be asked, so that it can move on to its next stage.
+            return BEYOND if schedule.is_full else schedule._current.slots
+        return BEYOND if schedule else self.slots_at(now)
+
     def take_ahead(self, now: int, first_index: int) -> Operation:
         """The operation for a further request. `first_index` is that of its call."""
         if isinstance(schedule := self._round_schedule, RequestSchedule):

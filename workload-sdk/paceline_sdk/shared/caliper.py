@@ -11,6 +11,7 @@ CORE = "@hyperledger/caliper-core"
 CONNECTORS = {"ethereum": "@hyperledger/caliper-ethereum", "fabric": "@hyperledger/caliper-fabric"}
 OLDEST_NODE = 20
 NODE_ADVICE = f"install Node {OLDEST_NODE} or later"
+WHAT_COUNTS = "as in Caliper, only what goes through sutAdapter.sendRequests is counted"
 
 WHOLE_ARGUMENTS = "(arguments)"
 """The only key of a workload's arguments, if the module is to get its value and not a mapping."""
@@ -25,12 +26,15 @@ FROM_SECRET = "$(secret.value)"
 
 _SECRETS_NAME = re.compile(
     r"((private|secret|api|access)[-_]?key|key[-_]?(file|path|store)|seed|mnemonic|password|passwd|passphrase"
-    r"|secret|wallet)s?$",
+    r"|secret|wallet)s?$|private[-_]?key",
     re.IGNORECASE,
 )
 _NUMERIC_SECRETS_NAME = re.compile(r"(private[-_]?key|password|passwd|passphrase|secret)s?$", re.IGNORECASE)
 # These words also name harmless things, such as a partition key, but those have short values.
 _VAGUE_NAME, _LONG = re.compile(r"((?<!public)(?<!pub)key|token)s?$", re.IGNORECASE), 16
+HEX_KEY = re.compile(r"(?<![0-9a-zA-Z])(0x)?[0-9a-fA-F]{64}(?![0-9a-zA-Z])")
+"""An Ethereum key looks like a hash, so only its name can show that it is none."""
+_HASHES_NAME = re.compile(r"hash|keccak|sha|topic|root|signature|code|salt|public|id$", re.IGNORECASE)
 _URL_WITH_PASSWORD = re.compile(r"\w+://[^/?#@:]*:[^/?#]+@")
 _EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+([-+][-+.\w]+)?")
 
@@ -81,6 +85,7 @@ def is_secret(name: str, text: str) -> bool:
     return bool(
         _SECRETS_NAME.search(name)
         or (len(text) >= _LONG and _VAGUE_NAME.search(name))
+        or (HEX_KEY.fullmatch(text) and not _HASHES_NAME.search(name))
         or PRIVATE_KEY.search(text)
         or _URL_WITH_PASSWORD.match(text)
     )

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import json
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +17,8 @@ from paceline_sdk.shared.templates import Place, put_at, texts_in
 from paceline_sdk.shared.workload_arguments import PRIVATE_KEY
 
 _KEY_ENDINGS = (".key", ".der", ".p8", ".p12", ".pfx", ".jks", ".env")
-_BARE_KEY = re.compile(r"\s*(0x)?[0-9a-fA-F]{64}\s*")
+# Code has hashes as often as keys.
+_CODE = (".js", ".cjs", ".mjs", ".ts", ".sol", ".go")
 _STRUCTURED = (".json", ".yaml", ".yml")
 _OUTSIDE = "outside-the-workspace"
 _LONGEST_PATH = 1024
@@ -26,8 +26,10 @@ _LONGEST_PATH = 1024
 
 def holds_a_key(path: Path, content: bytes) -> bool:
     text = content.decode(json.detect_encoding(content), errors="replace")
-    if path.name.endswith(_KEY_ENDINGS) or PRIVATE_KEY.search(text) or _BARE_KEY.fullmatch(text):
+    if path.name.endswith(_KEY_ENDINGS) or PRIVATE_KEY.search(text):
         return True
+    if path.suffix not in (*_CODE, *_STRUCTURED):
+        return caliper.HEX_KEY.search(text) is not None
     document = _document_in(path, content)
     has_secret = any(not caliper.names_a_file(place) for place, _ in caliper.secrets_in(document))
     return has_secret or any(place[-1:] == ("ciphertext",) for place, _ in texts_in(document))

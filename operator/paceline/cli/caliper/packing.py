@@ -21,12 +21,14 @@ from paceline.cli.caliper.network_packing import NetworkPacker, holds_a_key
 from paceline.cli.caliper.scripts import Scripts
 from paceline.cli.manifests.bundler import Gathered, Patterns
 from paceline.cli.manifests.documents import Document, read_content
+from paceline.cli.manifests.include_patterns import SelectedFile
 from paceline.cli.manifests.project import NetworkCommands, Project, Purpose
 from paceline.cli.manifests.yaml_reader import YamlError
-from paceline_sdk.shared.caliper import is_javascript, is_path, secrets_in
+from paceline_sdk.shared.caliper import HEX_KEY, is_javascript, is_path, secrets_in
 from paceline_sdk.shared.limits import BUNDLE_BYTES
 
 _NETWORK: FieldPath = ("caliper", "networkConfig")
+_LARGEST_KEY_FILE, _SHORTEST_KEY = 4 * 2**20, 16
 
 
 class WorkspacePacker:
@@ -71,8 +73,18 @@ class WorkspacePacker:
             fields["workspace"] = str(root)
         # A local run needs no bundle, so no limit on its size may stop one.
         fits = self._for_cluster or sum(map(len, files.values())) <= BUNDLE_BYTES // 2
-        withheld = {path.resolve() for path in self._networks.secret_files.values()}
-        return Gathered(files if fits else {}, withheld, (*self._within, "caliper"))
+        return Gathered(files if fits else {}, self._is_withheld, (*self._within, "caliper"))
+
+    def _is_withheld(self, file: SelectedFile) -> bool:
+        """A file with a key is packed only by its exact name, and never if the network file names it."""
+        if file.path.resolve() in map(Path.resolve, self._networks.secret_files.values()):
+            return True
+        is_checked = self._for_cluster and file.name not in self._patterns and file.size <= _LARGEST_KEY_FILE
+        if is_checked and os.access(file.path, os.R_OK) and holds_a_key(file.path, file.path.read_bytes()):
+            advice = "if that is no secret, name the file itself in include"
+            self._project.warnings.append(f"{file.name} holds a private key, so it is not packed: {advice}")
+            return True
+        return False
 
     def _add(self, spec: BenchmarkSpec) -> None:
         assert spec.caliper
@@ -85,6 +97,11 @@ class WorkspacePacker:
             for load in filter(spec.caliper.hosts, spec.loads_of(round_)):
                 place, module = ("rounds", position, *load.place), load.workload.module
                 sources[module] = self._add_script(spec, (*place, "workload", "module"), module)
+                for where, value in secrets_in(load.workload.arguments) if self._for_cluster else ():
+                    advice = "in a manifest or with --set, write $(env.NAME), and set that from a Secret"
+                    if len(value) >= _SHORTEST_KEY:
+                        problem = f"this looks like a key, and will be stored in the cluster: {advice}"
+                        self._warn((*place, "workload", "arguments", *where), problem)
                 for controller in filter(is_javascript, modules_named(load.rate_control)):
                     self._add_script(spec, (*place, "rateControl", "type"), controller)
         for place, message in traps.changed_worker_count(spec, sources):
@@ -146,6 +163,14 @@ class WorkspacePacker:
                 problem += ", or if that is no secret, name the file in include"
             else:
                 yield name, content
+                if (
+                    self._for_cluster
+                    and path.suffix != ".json"
+                    and HEX_KEY.search(content.decode(errors="replace"))
+                ):
+                    self._project.warnings.append(
+                        f"{name} is packed, and has 64 hexadecimal digits that may be a key"
+                    )
                 if self._for_cluster and (line := self._scripts.computed.get(path)):
                     advice = "what it requires here cannot be found without running it: add that to include"
                     self._project.warnings.append(f"{name}:{line}: {advice}")

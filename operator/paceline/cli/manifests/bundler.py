@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,8 +40,8 @@ class Gathered(NamedTuple):
 
     files: Mapping[str, bytes]
     """These take the place of included files with their names."""
-    withheld: Collection[Path]
-    """Files with keys, which are not packed even if a pattern selects them."""
+    is_withheld: Callable[[SelectedFile], bool]
+    """Whether a file has a key, and so is not packed though a pattern selects it."""
     place: FieldPath
 
 
@@ -65,12 +65,10 @@ def pack_bundle(
 ) -> Included:
     """Set `bundle` in the part of a manifest that had `include`, and return its files. Raises Invalid."""
     selected = _select(patterns, folder, set(_own_files(project)))
-    contents, withheld, place = gathered or Gathered({}, (), ())
+    contents, is_withheld, place = gathered or Gathered({}, lambda _: False, ())
     if gathered:
         selected = {
-            file: at
-            for file, at in selected.items()
-            if file.name not in contents and file.path.resolve() not in withheld
+            file: at for file, at in selected.items() if file.name not in contents and not is_withheld(file)
         }
         selected |= {
             SelectedFile(name, folder / name, len(each), False): place for name, each in contents.items()

@@ -264,6 +264,24 @@ def test_a_password_without_quotes_is_a_secret_and_a_path_to_a_missing_key_is_no
     assert "it names made/later.pem, which does not exist" in rendered.err
 
 
+def test_a_key_is_found_by_its_shape_whatever_its_name_and_wherever_it_is(render):
+    network = (
+        f"{NETWORK}accounts: ['{KEY}']\nprivateKeyHex: abc\nlist: accounts.txt\nblockHash: '0x{'a' * 64}'"
+    )
+    files = {"accounts_txt": f"one,{KEY}\ntwo,{KEY}\n", "crypto__a_pem": PEM, "crypto__ca_pem": CERTIFICATE}
+    rendered = render("--set", "include=[crypto/]", network_yaml=network, **files)
+    assert rendered.files.keys() == {"network.yaml", "connector.js", "work.js", "crypto/ca.pem"}
+    assert [each in rendered.files["network.yaml"] for each in (KEY, "abc", "a" * 64)] == [False, False, True]
+    assert "crypto/a.pem holds a private key, so it is not packed" in rendered.err
+
+
+def test_a_key_in_a_rounds_arguments_or_a_modules_code_is_sent_only_with_a_warning(render):
+    config = current({"workload": {"module": "work.js", "arguments": {"from": KEY}}})
+    warnings = render(config=config, work_js=module(top=f"const key = '{KEY}';")).err
+    assert "workload.arguments.from: this looks like a key" in warnings
+    assert "work.js is packed, and has 64 hexadecimal digits" in warnings
+
+
 def test_a_key_in_an_inline_network_file_is_refused_for_a_cluster(render, folder):
     files = {"inline.yaml": f"{NETWORK}privateKey: '{KEY}'"}
     manifest = benchmark(round_(module="work.js"), caliper={"networkConfig": "inline.yaml"}, files=files)

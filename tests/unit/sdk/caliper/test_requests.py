@@ -93,13 +93,38 @@ def test_a_call_that_sends_nothing_is_no_operation(tasks, pacing):
     assert (*counts(figures), figures.outputs) == (20, 0, [{"calls": 60}])
 
 
-def test_a_module_that_never_sends_cannot_reach_a_tx_number_and_measures_nothing_in_a_duration(tasks):
-    with pytest.raises(
-        TaskError, match=r"submitTransaction of work.js \(work.js:5\) has sent no request for"
-    ):
+def test_a_module_that_never_sends_cannot_reach_a_tx_number(tasks):
+    with pytest.raises(TaskError, match=r"submitTransaction of work.js \(work.js:5\) has sent no request"):
         tasks.measure(module("return 1;"), txNumber=1000, operationTimeout=0.2)
-    figures = tasks.round(module("return 1;"), txDuration=0.2, rateControl=paced(50))
-    assert "NothingMeasured" in [warning.reason for warning in figures.warnings]
+
+
+def test_a_module_that_has_run_out_of_work_adds_no_latency(tasks):
+    source = module("if (this.n++ < 5) await this.send({});", **COUNT_CALLS)
+    figures = tasks.measure(source, txDuration=1, rateControl=paced(20))
+    assert (figures["unsent"], figures["scheduled"]["operations"]) == (None, 20)
+    assert figures["outputs"]["calls"] < 40
+
+
+@pytest.mark.parametrize("length", [{"txNumber": 10}, {"txDuration": 1}])
+def test_requests_that_follow_their_calls_return_are_all_counted(tasks, length):
+    submit = "CaliperUtils.sleep(300).then(() => { this.n++; this.send({}); });"
+    figures = tasks.round(module(submit, **COUNT_CALLS), rateControl=paced(20), **length)
+    assert 10 <= figures.succeeded == figures.outputs[0]["calls"] < 60
+
+
+def test_a_fixed_load_counts_the_requests_of_batches(tasks):
+    submit = """this.most = Math.max(this.most ?? 0, this.n += 5);
+        await this.send(Array(5).fill({ms: 20})); this.n -= 5;"""
+    source = module(submit, initialize="this.n = 0;", cleanup='paceline.publish("most", this.most);')
+    control = {"type": "fixed-load", "opts": {"transactionLoad": 10, "startTps": 0.1}}
+    assert 10 <= tasks.round(source, txNumber=200, rateControl=control).outputs[0]["most"] <= 20
+
+
+def test_a_call_that_hangs_after_its_request_is_a_timeout(tasks):
+    figures = tasks.round(
+        module("await this.send({}); await new Promise(() => {});"), txNumber=3, operationTimeout=1
+    )
+    assert (*counts(figures), figures.timed_out) == (3, 3, 3)
 
 
 def test_a_request_that_is_not_awaited_is_waited_for(tasks):

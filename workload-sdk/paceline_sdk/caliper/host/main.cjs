@@ -167,11 +167,12 @@ function userOf(index) {
   return round.users ? users.get(index % round.users) : undefined;
 }
 
-/** @param {number} id */
-async function submit(id) {
+/** @param {import("./requests.cjs").Call} made */
+async function submit(made) {
   try {
     await round.module.submitTransaction();
-    channel.send(["returned", id]);
+    made.returned = channel.now();
+    channel.send(["returned", made.id]);
   } catch (error) {
     report(blame(`submitTransaction of ${round.name}`, error, round.module.submitTransaction));
   }
@@ -185,8 +186,8 @@ for (const stream of [process.stdout, process.stderr]) {
 watchProcess();
 channel.listen(([kind, first, second]) => {
   if (kind === "call") {
-    const operation = { index: second, name: undefined, user: userOf(second) };
-    requests.scopes.run({ call: { id: first, operation } }, submit, first);
+    const made = { id: first, operation: { index: second, name: undefined, user: userOf(second) } };
+    requests.scopes.run({ call: made }, submit, made);
   } else if (kind === "pace") {
     round.pace?.apply();
   } else if (kind === "ping") {

@@ -13,6 +13,7 @@ const { describe } = require("./failures.cjs");
  * @typedef {object} Call
  * @property {number} id
  * @property {Paceline.Operation} operation
+ * @property {number} [returned] When it returned. It may have left a promise behind that sends later.
  *
  * @typedef {object} Request
  * @property {number} id It is 0 for a request outside the round, which is not counted.
@@ -58,7 +59,8 @@ function follow(connector, core) {
     for (let made = 0; made < count; made++) {
       open.add((justSubmitted = { id: isMeasuring ? ++latestId : 0, created: Date.now(), scope }));
       if (isMeasuring) {
-        channel.send(["sent", latestId, scope.call?.id, channel.now(), scope.call?.operation.name]);
+        const [call, now] = [scope.call, channel.now()];
+        channel.send(["sent", latestId, call?.id, now, now - (call?.returned ?? now), call?.operation.name]);
       }
     }
   });

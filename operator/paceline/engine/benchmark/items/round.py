@@ -11,6 +11,7 @@ from paceline.engine.benchmark.items.base import PlanItem
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import provision
 from paceline.engine.core.errors import Failure
+from paceline_sdk.shared.caliper import WHAT_COUNTS
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class RoundItem(PlanItem):
             abort_if_true_in_the_end(round_, round_records.stored_figures(run, index))
         if summary.failed and (not summary.succeeded or round_.scenarios):
             _require_a_success(round_records.stored_figures(run, index))
+        # One worker may well send nothing, so only the whole round shows that a module never does.
+        if run.spec.has_javascript(round_) and Reason.NOTHING_MEASURED in (
+            each.reason for each in summary.warnings
+        ):
+            problem = f'round "{round_.label}" has measured no request: {WHAT_COUNTS}'
+            raise Failure(Reason.WORKLOAD_FAILED, problem)
         return True
 
     def interrupt(self, run: Run) -> bool:
