@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from random import Random
 
 
+_PAUSES_KEPT = 1000
 _LONGEST_THINK = 86_400
 # Filling in an object's slots costs half as much as calling a constructor, which counts for each step.
 _new = object.__new__
@@ -103,13 +104,15 @@ class Operation:
 class ThinkTime:
     """Adds up the time that one operation spends in `think`. Pauses that overlap count once."""
 
-    __slots__ = ("_clock", "_open", "_state")
+    __slots__ = ("_clock", "_open", "_pauses", "_state")
 
     def __init__(self, clock: Callable[[], int]) -> None:
         self._clock = clock
         self._open = 0
         self._state: tuple[int, int | None] = (0, None)
         """The length of past pauses, and the start of the current one. Other threads read both at once."""
+        self._pauses: list[tuple[int, int]] = []
+        """The start and the end of the latest pauses that are over."""
 
     @property
     def is_running(self) -> bool:
@@ -119,6 +122,13 @@ class ThinkTime:
         past, since = self._state
         return past if since is None else past + max(now - since, 0)
 
+    def waits(self, start: int, now: int) -> list[tuple[int, int]]:
+        """The stretches from `start` until now that lie between the pauses."""
+        since, pauses = self._state[1], self._pauses.copy()
+        starts, ends = [start, *(end for _, end in pauses)], [begin for begin, _ in pauses]
+        waits = list(zip(starts, [*ends, now if since is None else since], strict=True))
+        return waits[1:] if len(pauses) == _PAUSES_KEPT else waits
+
     def __enter__(self) -> None:
         self._open += 1
         if self._open == 1:
@@ -127,7 +137,10 @@ class ThinkTime:
     def __exit__(self, *_: object) -> None:
         self._open -= 1
         if not self._open:
-            self._state = (self.until(self._clock()), None)
+            now = self._clock()
+            self._pauses.append((self._state[1] or 0, now))
+            del self._pauses[:-_PAUSES_KEPT]
+            self._state = (self.until(now), None)
 
 
 class StepTiming:

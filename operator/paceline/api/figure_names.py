@@ -11,6 +11,10 @@ from dataclasses import dataclass
 METRICS = ("p50", "p90", "p99", "min", "mean", "max", "throughput", "errorRate", "succeeded", "failed")
 """The built-in metrics. Any other percentile, such as `p99.9`, is built in too."""
 
+OUTAGE = "longestOutage"
+"""A figure of a whole round or scenario. It is not among `METRICS`, whose names are reserved, so a monitor or
+a command's metric may have this name, and then takes its place."""
+
 STATISTICS = ("min", "mean", "max", "last")
 """The metrics of a monitor, as in `cpu.max`."""
 
@@ -42,6 +46,10 @@ class FigureName:
     @property
     def builtin(self) -> bool:
         return is_builtin(self.metric)
+
+    @property
+    def on_outage(self) -> bool:
+        return self.metric == OUTAGE and self.name is None
 
     @property
     def on_latency(self) -> bool:

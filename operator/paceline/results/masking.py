@@ -20,7 +20,7 @@ _MESSAGES = frozenset({"message", "summary", "miss", "problem", "warning", "thre
 # look things up.
 _UNTOUCHED = frozenset({
     "timeline", "points", "traces", "plan", "workerParameters", "values", "dataCache", "benchmark", "label",
-    "parametersRecord", "origin", "record", "sha256",
+    "parametersRecord", "origin", "record", "sha256", "fineTimeline", "outages", "action",
 })  # fmt: skip
 _NAMING_VARIANTS = frozenset({"name", "title", "message", "leader", "regressed", "medians"})
 

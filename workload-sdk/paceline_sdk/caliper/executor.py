@@ -61,6 +61,7 @@ class Executor:
     def run(self, start: int, control: Control) -> None:
         pacer, node, clock = self._pacer, self._node, self._pacer.clock
         control.oldest_operation = self._oldest_request
+        pacer.outcomes.activity.in_flight = self._open_operations
         sleep_precisely()
         pacer.begin(start)
         origin = self._latest_request = self._paced_since = max(start + pacer.share.delay, clock())
@@ -227,6 +228,11 @@ class Executor:
             call.timed_out = True
         operation.fail("Timeout", f"{self._titles[method]} took longer than {limit}")
         self._finish(operation, call, operation._started + timeout)
+
+    def _open_operations(self) -> list[Operation | None]:
+        """Called from another thread too."""
+        unsent = [call.operation for call in self._calls.copy().values()]
+        return [*unsent, *(operation for operation, _ in self._requests.copy().values())]
 
     def _oldest_request(self) -> calls.Call | None:
         """Called from another thread."""

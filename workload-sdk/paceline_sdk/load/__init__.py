@@ -5,6 +5,7 @@ starts next and when, following `round_schedule.py` if the round has a rate, and
 users. An executor does the waiting and calls `submit`: `async_executor.py` for an async workload, and
 `thread_executor.py` for a plain one.
 `outcomes.py` classifies each finished operation, and `recorder.py` keeps the counts and histograms.
+`activity.py` keeps what outages are found from, and `fine_timeline.py` the seconds around events.
 `measured_period.py` tells the workload's own metrics which of their samples count.
 
 A slot is one coroutine or thread that runs operations one after another. Much of this code runs once for each

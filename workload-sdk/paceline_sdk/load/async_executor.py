@@ -102,6 +102,7 @@ class _Slots:
         self._next_sweep: int | None = None
         pacer.source.is_async, pacer.source.sleep = True, asyncio.sleep
         control.check, control.oldest_operation = self._check_loop, self._oldest_operation
+        pacer.outcomes.activity.in_flight = lambda: [slot.operation for slot in self._slots.copy()]
 
     def barrier(self) -> int | None:
         """Wait for the start, on another thread. From then on, the event loop is expected to stay

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+from paceline_sdk.load.activity import ActivityRecorder
 from paceline_sdk.load.measured_period import MeasuredPeriod
 from paceline_sdk.load.recent import Recent
 from paceline_sdk.load.recorder import BATCH, Recorder, Series
@@ -35,7 +36,8 @@ class OutcomeRecorder:
         """These counts include the warm-up, unlike `first_start` and `last_end`."""
         self.first_start = NEVER
         self.on_error: Callable[[BaseException], None] = self._show_once
-        self._recorder = Recorder(share.delay + (share.duration or 0))
+        self._recorder = Recorder(share.delay + (share.duration or 0), share.fine_seconds)
+        self.activity = ActivityRecorder(share)
         self._warmed_up, self._release = warmed_up, release
         self._warm_operations = period.warm_operations
         self._has_service_time = release is not None and share.users is None
@@ -97,11 +99,14 @@ class OutcomeRecorder:
             waited_until = started + self._timeout
         if (release := self._release) is not None:
             release(operation, now, failure is None)
-        timed_out = False
+        timed_out, activity = False, self.activity
         if failure is None:
             self.succeeded += 1
+            if now >= activity.covered_until or due < activity.covered_from or operation._thought is not None:
+                activity.note(operation, now, True)
         else:
             self.failed += 1
+            activity.note(operation, now, False)
             series.interval.failed += 1
             if timed_out := is_timeout(failure[0]) or (error is not None and is_timeout_error(type(error))):
                 series.interval.timeouts.add(1, waited_until - due)
@@ -182,10 +187,12 @@ class OutcomeRecorder:
 
     def _expect_more_like(self, operation: Operation, series: Series) -> None:
         """Enable the fast path. A later operation is also past the warm-up, and cannot time out before this
-        one."""
+        one. Within this tick it adds nothing to the activity either."""
         self._plain_name, self._plain_series = operation.name, series
-        self._plain_from = operation._started
-        self._plain_until = min(series.interval_end, operation._started + self._timeout)
+        self._plain_from = max(operation._started, self.activity.covered_from)
+        self._plain_until = min(
+            series.interval_end, operation._started + self._timeout, self.activity.covered_until
+        )
 
     def _show_failure(self, kind: str, message: str) -> None:
         """Log a call of `fail`. It has no traceback, but warnings send users to the log to look for

@@ -15,6 +15,7 @@ from paceline_sdk.shared.values import Json
 
 _DRAIN = 1_000_000_000
 _LEAST_TIMEOUT = 60_000_000_000
+_LIVE_BYTES = 4096
 _new = object.__new__
 _Schedule = RoundSchedule | UserSchedule
 
@@ -77,6 +78,7 @@ class Pacer:
         if share.slots and (share.duration is not None or share.warm_time):
             self._warm_until = self._origin + share.warm_time
         self.outcomes.begin(start, self._warm_until)
+        self.outcomes.activity.begin(start, self._origin)
         self.period.begin(share, start, self._origin)
         if round_schedule := self._round_schedule:
             try:
@@ -90,6 +92,9 @@ class Pacer:
         if self._ended is None:
             self._ended = max(self.clock(), self._zero)
             self.period.close(self._ended)
+            schedule, until = self._round_schedule, min(self._halted, self._ended)
+            unsent = schedule.unsent_spans(until) if isinstance(schedule, RoundSchedule) else []
+            self.outcomes.activity.note_end(self._ended, unsent)
             self._resent = resends.total() - self._resent
             if self._meter:
                 seconds = max(self._ended - self._metered_from, 0) / 1e9
@@ -186,8 +191,11 @@ class Pacer:
         progress = self.outcomes.progress(now := self.clock(), self._origin)
         if isinstance(self._round_schedule, UserSchedule):
             progress["users"] = self._round_schedule.active
-        if self.share.watch:
-            progress["soFar"] = self.outcomes.so_far(self.share.watch, self._origin, self._ended or now)
+        if watch := self.share.watch:
+            progress["soFar"] = self.outcomes.so_far(watch, self._origin, until := self._ended or now)
+            if seconds := watch.get("activity"):
+                activity = self._activity(until, _LIVE_BYTES, now - round(seconds * 1e9))
+                progress["activity"] = activity | {"until": None if self._ended else (now - self._zero) / 1e9}
         return progress
 
     def measurement(self) -> Json | None:
@@ -204,9 +212,13 @@ class Pacer:
             "usage": self._usage,
             "window": self._window(),
             "resent": self._resent,
+            "activity": self._activity(self._ended or self._zero, self.share.timeline_bytes),
             **self._scheduled(),
             **self.outcomes.as_json(self.share.timeline_bytes),
         }
+
+    def _activity(self, until: int, room: int, since: int = -NEVER) -> Json:
+        return self.outcomes.activity.as_json(self.period.start, until, room, since)
 
     def _follow(self, round_schedule: _Schedule) -> None:
         self.due, self.is_full = round_schedule.due, round_schedule.is_full

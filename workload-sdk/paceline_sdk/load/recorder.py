@@ -1,8 +1,9 @@
 """Counts, histograms and timelines by operation name, in memory that does not grow with the round."""
 
 from array import array
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
+from paceline_sdk.load.fine_timeline import FineTimeline
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.histogram import Histogram
 from paceline_sdk.shared.timeouts import Timeouts
@@ -110,7 +111,8 @@ class Series:
 class Recorder:
     """Holds a `Series` for each operation name. Times are nanoseconds since the round's start."""
 
-    def __init__(self, expected_length: int = 0) -> None:
+    def __init__(self, expected_length: int = 0, fine_seconds: Sequence[int] = ()) -> None:
+        self._fine = FineTimeline(fine_seconds) if fine_seconds else None
         self.series: dict[str, Series] = {}
         self.lateness = Histogram()
         self._step_names = 0
@@ -138,10 +140,20 @@ class Recorder:
     def move_on(self, series: Series, now: int, zero: int) -> None:
         """Advance `series.interval` to the interval that holds `now`. `zero` is the clock's reading at the
         start."""
-        series.flush()
+        self._leave_interval(series)
         series.interval.pack()
         series.interval = self.interval_at(series, now - zero)
-        series.interval_end = now - (now - zero) % self.width + self.width
+        step = _SECOND if self._fine else self.width
+        series.interval_end = now - (now - zero) % step + step
+        if self._fine:
+            self._fine.enter(series.interval, (now - zero) // _SECOND)
+
+    def _leave_interval(self, series: Series) -> None:
+        """Complete the series' current interval. Its next operation looks one up again."""
+        series.flush()
+        series.interval_end = -(2**63)
+        if self._fine:
+            self._fine.leave(series.interval)
 
     def record_step(self, series: Series, name: str, length: int, failed: bool = False) -> None:
         """Record a step whose block ran to its end."""
@@ -162,7 +174,9 @@ class Recorder:
 
     def as_json(self, timeline_bytes: int = limits.TIMELINE_BYTES, zero: int = 0) -> Json:
         for series in self.series.values():
-            series.flush()
+            self._leave_interval(series)
+        fine, fine_bytes = self._fine.as_json(timeline_bytes // 2) if self._fine else (None, 0)
+        timeline_bytes -= fine_bytes
         while True:
             timelines = {name: _timeline(series) for name, series in self.series.items()}
             size = sum(len(item["histogram"] or "") + 48 for items in timelines.values() for item in items)
@@ -187,15 +201,15 @@ class Recorder:
             "interval": self.width // _SECOND,
             "lateness": timings_json(self.lateness),
             "operations": operations,
+            **_present(fineTimeline=fine),
         }
 
     def _coarsen(self) -> None:
         """Double the intervals' width by merging them in pairs."""
         self.width *= 2
         for series in self.series.values():
-            series.flush()
-            # The series' current interval may be merged away, so it has to be looked up again.
-            series.interval_end = -(2**63)
+            # The series' current interval may be merged away.
+            self._leave_interval(series)
             merged: dict[int, _Interval] = {}
             for slot, interval in series.timeline.items():
                 kept = merged.setdefault(slot // 2, interval)

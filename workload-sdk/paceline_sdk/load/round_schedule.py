@@ -40,10 +40,12 @@ class RoundSchedule:
         self.has_target = any(targets) if share.duration else all(targets)
         self._share = share
         self._timed = share.duration is not None
-        self._number = -1
+        self._number, self._current = -1, share.stage_shares[0]
+        self._planned = self._stage_end = NEVER
         self._index = share.indexes.start
         self._in_flight = self._asked = self._paused = 0
         self._dropped = Histogram()
+        self._dropped_spans: list[tuple[int, int]] = []
 
     def begin(self, origin: int) -> None:
         self._origin = self._stage_end = origin
@@ -120,6 +122,11 @@ class RoundSchedule:
             self._record_waits(waits, *backlog)
         return waits
 
+    def unsent_spans(self, until: int) -> list[tuple[int, int]]:
+        """For each stage, from when until when operations were due that never started."""
+        current = [] if self.ended else [(self._planned, min(until, self._stage_end))]
+        return self._dropped_spans + (current if self._current.schedule else [])
+
     def _is_stage_over(self, now: int) -> bool:
         if self._position >= self._current.positions.stop:
             return True
@@ -153,6 +160,8 @@ class RoundSchedule:
             backlog = (stage_share, self._position, self._stage_start, self._stage_end)
             self._asked += self._count(*backlog)
             self._record_waits(self._dropped, *backlog)
+            if stage_share.schedule:
+                self._dropped_spans.append((self._planned, self._stage_end))
         elif (
             stage_share.schedule
             and (end := self._instant(stage_share.schedule.after(stage_share.positions.stop - 1))) < NEVER

@@ -69,6 +69,7 @@ class _Slots:
         self._wake_supervisor = threading.Event()
         self._timed_out: Call | None = None
         control.oldest_operation, pacer.source.sleep = self._oldest_operation, self._think
+        pacer.outcomes.activity.in_flight = lambda: [slot.operation for slot in self._slots]
 
     def initialize(self) -> bool:
         for _ in range(max(self._pacer.share.slots, 1)):

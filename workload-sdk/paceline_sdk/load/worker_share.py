@@ -72,6 +72,8 @@ class WorkerShare(NamedTuple):
     """How long after the barrier a scenario with `txNumber` must end, even if it has operations left."""
     watch: Json | None = None
     """What the progress reports must carry for the round's `abortOn`."""
+    fine_seconds: tuple[int, ...] = ()
+    """The seconds around the round's events, counted from the barrier."""
 
     @property
     def is_plain_load(self) -> bool:
@@ -125,6 +127,7 @@ def share_of(
         delay=round(scenario.get("startAfter", 0) * 1e9),
         cutoff=round(scenario["endBy"] * 1e9) if scenario.get("endBy") else None,
         watch=round_.get("watch"),
+        fine_seconds=tuple(round_.get("fineSeconds") or ()),
     )
 
 

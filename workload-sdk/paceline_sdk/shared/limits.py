@@ -17,6 +17,9 @@ TIMELINE_BYTES = 128 * 1024
 # This is for all workers together, since one coordinator has to add up all their timelines.
 ROUND_TIMELINE_BYTES = 16 * 1024 * 1024
 TIMELINE_DIGITS = 2
+FINE_SECONDS = 256
+# This is for each kind of span in a worker's activity.
+SPANS = 65_536
 
 METRICS = 32
 METRIC_UNIT_LENGTH = 20

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from paceline_sdk.shared.histogram import HIGHEST, Histogram
+from paceline_sdk.shared.outages import ActivitySum, read_activity
 from paceline_sdk.shared.values import Json
 from paceline_sdk.testing.own_metrics import MetricFigures, metric_figures
 
@@ -62,6 +63,8 @@ class WorkloadResult(Figures):
     """For each worker, the content of the files below its `context.artifacts`, by their paths."""
     dropped_artifacts: list[dict[str, str]] = field(default_factory=list)
     """For each worker, what a run would not keep, such as a symbolic link: the cause, by the path."""
+    longest_outage: float | None = None
+    """The most seconds in which operations were due or in flight, and none succeeded."""
 
 
 @dataclass
@@ -77,8 +80,11 @@ class GeneratorResult:
 def workload_result(measurements: list[Json], parameters: Json) -> WorkloadResult:
     result = WorkloadResult(worker_parameters=parameters, outputs=[item["outputs"] for item in measurements])
     result.metrics = metric_figures(measurements)
+    activity = ActivitySum()
     for measurement in measurements:
+        activity.add(read_activity(measurement["activity"]))
         for operation in measurement["operations"]:
             result._add(operation)
             result.operations.setdefault(operation["name"], Figures())._add(operation)
+    result.longest_outage = activity.outages().longest
     return result

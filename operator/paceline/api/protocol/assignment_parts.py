@@ -120,6 +120,8 @@ class Watch(Message):
     """The operations, steps and own metrics whose figures are needed, besides those of all operations."""
     latency: bool
     """Whether histograms are needed, or only counts."""
+    activity: float | None = None
+    """If present, `progress.activity` must cover at least this many seconds before each report."""
 
 
 class WorkloadRound(RoundIdentity):
@@ -154,6 +156,9 @@ class WorkloadRound(RoundIdentity):
     """Present in a round of scenarios."""
     watch: Watch | None = None
     """Present if the round has abortOn conditions that concern this worker."""
+    fine_seconds: list[int] | None = None
+    """In a round with events, the seconds from startAt for the measurement's fineTimeline, the most important
+    first."""
 
 
 class GeneratorContext(Message):

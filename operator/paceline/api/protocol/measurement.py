@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, ValidationError
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.protocol.activity import WorkerActivity
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.report import TimedOut
 from paceline.api.results.latency_logs import LogsRead
@@ -76,6 +77,13 @@ class TimelineItem(Stored):
     """The latencies of those that succeeded, as a histogram with two significant digits."""
     timeouts: TimedOut | None = None
     """Those that timed out, if any did."""
+
+
+class FineItem(TimelineItem):
+    """The operations of all names that ended in one second of the round."""
+
+    slot: Integer = Field(ge=0, lt=2**40)
+    """The second, counted from startAt."""
 
 
 class StepFailures(Stored):
@@ -206,6 +214,10 @@ class Measurement(Stored):
     """The length of a timeline's intervals, in seconds. It is a power of two."""
     operations: list[Operation] = Field(max_length=limits.OPERATION_NAMES + 1)
     """The figures, for each operation name."""
+    fine_timeline: list[FineItem] = Field(default_factory=list, max_length=limits.FINE_SECONDS)
+    """An item for each of the assignment's fineSeconds, even an empty one, as far as there is room."""
+    activity: WorkerActivity | None = None
+    """When operations succeeded, failed and waited. Without it, the round has no longestOutage."""
     own_metrics: WorkerMetrics | None = None
     """The workload's own counters, gauges and distributions, if it has any."""
     outputs: Annotated[Json, AfterValidator(_storable)] = Field(default_factory=dict)
@@ -238,6 +250,8 @@ def read_measurement(worker: int, sent: object) -> Measurement:
         raise MalformedMeasurement(worker, "window: begin, sendingEnd and end are out of order")
     if not window and any(item.latency or item.errors for item in measurement.operations):
         raise MalformedMeasurement(worker, "window: it is missing, though operations were measured")
+    if len({second.slot for second in measurement.fine_timeline}) < len(measurement.fine_timeline):
+        raise MalformedMeasurement(worker, "fineTimeline: it has a second twice")
     for item in measurement.operations:
         if item.timeouts and item.timeouts.count > sum(failures.count for failures in item.errors):
             raise MalformedMeasurement(worker, f"operation {item.name}: it has more timeouts than errors")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.protocol.activity import WorkerActivity
 from paceline.api.protocol.artifacts import Artifacts
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.so_far import SoFar
@@ -74,6 +75,8 @@ class WorkerProgress(Stored):
     """The figures of the last few seconds."""
     users: Count | None = None
     """In a round with users, how many of this worker's have started and have operations left to make."""
+    activity: WorkerActivity | None = None
+    """The activity of the last seconds, if the assignment's watch asks for it."""
     so_far: SoFar | None = None
     """The figures since the warm-up, if the assignment has `watch` and the warm-up is over."""
     own_metrics: WorkerMetrics | None = None

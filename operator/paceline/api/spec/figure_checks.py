@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 
 from paceline.api.fields import suggestion
-from paceline.api.figure_names import METRICS, STATISTICS, FigureName
+from paceline.api.figure_names import METRICS, OUTAGE, STATISTICS, FigureName
 from paceline.api.spec.latency_logs import LatencyLogs
 from paceline.api.spec.monitors import Monitors, Query
 from paceline.api.spec.thresholds import Threshold, check_value, percentile_problem
@@ -44,6 +44,8 @@ def check_figure(
         _check_on_logs(figure, threshold, logs)
     elif command is not None:
         _check_on_command(figure, unit, command, monitored, logged=logs is not None)
+    elif figure.metric == OUTAGE:
+        _check_on_outage(figure, threshold)
     else:
         _check_on_workload(figure, threshold, monitored)
 
@@ -62,6 +64,13 @@ def _check_on_monitor(figure: FigureName, unit: str, query: Query) -> None:
         raise ValueError(f"this needs the monitor's unit to be {' or '.join(units)}")
 
 
+def _check_on_outage(figure: FigureName, threshold: Threshold | None) -> None:
+    if figure.name is not None:
+        raise ValueError(f"{OUTAGE} belongs to a whole round or scenario, so leave out {figure.name!r}")
+    if threshold and (threshold.unit == "%" or threshold.value < 0):
+        raise ValueError(f"in the threshold {threshold.text!r}, {OUTAGE} is a time: write one such as 3s")
+
+
 def _check_on_logs(figure: FigureName, threshold: Threshold | None, logs: LatencyLogs) -> None:
     if threshold:
         check_value(threshold)
@@ -76,7 +85,9 @@ def _check_on_command(
     if str(figure) not in units:
         name = figure.name if figure.name and monitored and not logged else figure.metric
         hint = suggestion(name, [*units, *monitored, *(METRICS if logged else ())])
-        if figure.builtin and not hint:
+        if figure.metric == OUTAGE:
+            hint = "; only a workload's round measures outages"
+        elif figure.builtin and not hint:
             hint = "; a command has the built-in metrics only with latencies"
         raise ValueError(f"{name!r} is not among this round's metrics{hint}")
     if unit and units[figure.metric] not in _UNITS[unit]:
@@ -94,7 +105,7 @@ def _check_on_workload(figure: FigureName, threshold: Threshold | None, monitore
         if may_be_own and threshold and threshold.unit and figure.metric in ("rate", "count"):
             raise ValueError(f"in the threshold {threshold.text!r}, {figure.metric} takes a plain number")
         if not (figure.builtin or may_be_own):
-            known = [*METRICS, *(OWN_STATISTICS if figure.name else ()), *monitored]
+            known = [*METRICS, *(OWN_STATISTICS if figure.name else [OUTAGE]), *monitored]
             hint = suggestion(figure.metric, known) or f"; use one of {', '.join(known)}"
             if figure.name is None and hint.startswith("; use"):
                 hint += f", or for a metric of the workload's own a figure such as {figure.metric}.max"

@@ -16,16 +16,22 @@ from paceline.results.evaluate.abort_conditions import why_true
 _INTERVAL = 0.5
 # Pooling the reports takes longer in a large round, whose workers also report less often.
 _INTERVAL_PER_WORKER = 0.001
+# Reports cover this many seconds more than the outage that aborts a round, since they differ in age.
+_OUTAGE_MARGIN = 30.0
 
 
 def watch_for(round_: Round, load: Load) -> Watch | None:
-    figures = [
-        each.figure for each in round_.abort_conditions if each.figure.scenario in (None, load.scenario)
-    ]
+    conditions = [each for each in round_.abort_conditions if each.figure.scenario in (None, load.scenario)]
+    figures = [each.figure for each in conditions]
     if not figures:
         return None
     names = sorted({figure.name for figure in figures if figure.name is not None})
-    return Watch(names=names, latency=any(figure.on_latency for figure in figures))
+    outages = [each.value for each in conditions if each.figure.on_outage]
+    return Watch(
+        names=names,
+        latency=any(figure.on_latency for figure in figures),
+        activity=max(outages) + _OUTAGE_MARGIN if outages else None,
+    )
 
 
 def abort_if_needed(round_: Round, loads: list[Load], task: Task) -> None:

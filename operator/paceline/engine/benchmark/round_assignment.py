@@ -9,6 +9,7 @@ from paceline.api.spec.loads import Load
 from paceline.engine.benchmark.abort_conditions import watch_for
 from paceline.engine.benchmark.caliper_tasks import caliper_host
 from paceline.engine.benchmark.connector_setup import worker_arguments
+from paceline.engine.benchmark.fine_seconds import fine_seconds
 from paceline.engine.benchmark.round_helper import helper_task
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import RoundEnvironment
@@ -65,6 +66,7 @@ def _workload_round(run: Run, index: int, load: Load, values: Json) -> WorkloadR
         module=load.workload.module,
         **bind_arguments(load.workload, values | worker_values(len(load.workers))),
         watch=watch_for(round_, load),
+        fine_seconds=fine_seconds((event.at, event.duration) for event in round_.events or ()),
         **load.pacing,
     )
 

@@ -13,6 +13,7 @@ from paceline.api.protocol.measurement import MalformedMeasurement, Measurement,
 from paceline.api.protocol.report import OUTPUT_BYTES, TimedOut
 from paceline.api.results.latency import timeouts_among
 from paceline.results.aggregate.histogram_sum import HistogramDecoder, HistogramSum
+from paceline.results.aggregate.outages import OutageSums, activity_of
 from paceline.results.aggregate.overflow import Overflow
 from paceline.results.aggregate.own_metrics import OwnMetricSums, read_histograms
 from paceline.results.aggregate.pool import Pool, bounded, pool_all
@@ -51,6 +52,7 @@ class RoundAggregator:
         self.decoder = HistogramDecoder()
         self.interval = 1
         self.overflow = Overflow()
+        self.outages = OutageSums()
         self.own_metrics = OwnMetricSums()
         self.scenarios: defaultdict[str, RoundAggregator] = defaultdict(RoundAggregator)
         """The same sums for each scenario alone."""
@@ -75,9 +77,11 @@ class RoundAggregator:
         if self._filled > FILLED_BUCKETS:
             limit = f"{FILLED_BUCKETS:,} buckets: use fewer names of operations and steps"
             raise MalformedMeasurement(worker, f"the round's histograms fill more than {limit}")
+        activity = activity_of(worker, measurement)
         if measurement.own_metrics:
             self.own_metrics.add(measurement.own_metrics, read_histograms(worker, measurement.own_metrics))
         self._output_bytes += outputs
+        self.outages.add(measurement, activity)
         while self.interval < measurement.interval:
             self._coarsen()
         self.overflow.note(measurement)
@@ -124,6 +128,10 @@ class RoundAggregator:
     def of_the_round(self, kind: RoundKind) -> Histogram:
         return self._histogram(("", kind, "")) if ("", kind, "") in self._sums else Histogram()
 
+    def of_the_second(self, second: int) -> Histogram:
+        sum_key = ("", "second", str(second))
+        return self._histogram(sum_key) if sum_key in self._sums else Histogram(limits.TIMELINE_DIGITS)
+
     def _count(self, name: str, operation: Operation, window_end: float, slots: int) -> int:
         """Adds everything but the operation's histograms, and returns its number of failures."""
         pool, failed = self._counts[name], sum(failures.count for failures in operation.errors)
@@ -164,7 +172,7 @@ class RoundAggregator:
             key //= slots
         elif sample.kind in ("step", "step failure"):
             key = self._step_name(name, key)
-        sum_key = ("" if sample.kind in ("lateness", "unsent") else name, sample.kind, key)
+        sum_key = ("" if sample.kind in ("lateness", "unsent", "second") else name, sample.kind, key)
         total = self._sums[sum_key]
         self._filled -= total.filled
         total.add(sample.counts)
@@ -203,7 +211,7 @@ def _add_timeouts(total: Timeouts, sent: TimedOut | None) -> int:
 
 
 def without_histograms(sent: Json) -> Json:
-    summed = ("operations", "lateness", "unsent", "ownMetrics")
+    summed = ("operations", "lateness", "unsent", "ownMetrics", "activity", "fineTimeline")
     return {key: value for key, value in sent.items() if key not in summed}
 
 
@@ -217,4 +225,4 @@ def _remainder(measurement: Measurement) -> Measurement:
     lateness = measurement.lateness and only(measurement.lateness.sum)
     operations = [Operation(name="", latency=only(seconds))]
     kept = {"operations": operations, "lateness": lateness, "unsent": None, "own_metrics": None}
-    return measurement.model_copy(update=kept)
+    return measurement.model_copy(update=kept | {"activity": None, "fine_timeline": []})

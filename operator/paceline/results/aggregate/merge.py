@@ -84,6 +84,8 @@ def merge_round(
         timeline=timeline_of(whole, interval),
     )
     _set_timestamps(result, read)
+    ended = max([window.end, *(item.ended for item in read.values())])
+    aggregator.outages.fill_in(result, ended, aggregator.of_the_second)
     result.thresholds = judge_round(result, thresholds)
     result.warnings = warnings_for(result, read, aggregator.overflow)
     result.warnings += own_metric_warnings(result, overflowed=aggregator.own_metrics.overflowed)

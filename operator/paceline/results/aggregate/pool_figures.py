@@ -85,21 +85,20 @@ def named_figures(
 
 
 def timeline_of(pool: Pool, interval: int) -> list[Interval]:
-    timeline = []
-    for slot in range(max(pool.failed_by_slot, default=-1) + 1):
-        histogram = pool.latency_by_slot.get(slot) or Histogram(limits.TIMELINE_DIGITS)
-        timeouts = pool.timeouts_by_slot.get(slot) or Timeouts()
-        timeline.append(
-            Interval(
-                start=slot * interval,
-                succeeded=histogram.count,
-                failed=pool.failed_by_slot[slot],
-                timed_out=timeouts.count,
-                latency=latency_of(histogram),
-                judged_latency=_judged(histogram, timeouts),
-            )
-        )
-    return timeline
+    return [interval_of(pool, slot, interval) for slot in range(max(pool.failed_by_slot, default=-1) + 1)]
+
+
+def interval_of(pool: Pool, slot: int, interval: int) -> Interval:
+    histogram = pool.latency_by_slot.get(slot) or Histogram(limits.TIMELINE_DIGITS)
+    timeouts = pool.timeouts_by_slot.get(slot) or Timeouts()
+    return Interval(
+        start=slot * interval,
+        succeeded=histogram.count,
+        failed=pool.failed_by_slot[slot],
+        timed_out=timeouts.count,
+        latency=latency_of(histogram),
+        judged_latency=_judged(histogram, timeouts),
+    )
 
 
 def latency_of(histogram: Histogram) -> Latency | None:

@@ -16,7 +16,7 @@ _BUCKETS_PER_BYTE = 8
 
 RoundKind = Literal["lateness", "unsent"]
 """The histograms that belong to no operation name."""
-SampleKind = Literal["latency", "service", "failure", "step", "step failure", "slot"] | RoundKind
+SampleKind = Literal["latency", "service", "failure", "step", "step failure", "slot", "second"] | RoundKind
 
 
 class Exact(NamedTuple):
@@ -33,7 +33,7 @@ class Sample(NamedTuple):
     operation: str
     kind: SampleKind
     key: str | int
-    """A step's name or a timeline slot's number, and empty for the other kinds."""
+    """A step's name, a timeline slot's number or a single second's, and empty for the other kinds."""
     counts: Counts
     exact: Exact | None
 
@@ -84,6 +84,9 @@ def _histograms(measurement: Measurement) -> Iterator[_Encoded]:
         for item in operation.timeline:
             if item.histogram:
                 yield _Encoded(name, "slot", item.slot, item.histogram)
+    for item in measurement.fine_timeline:
+        if item.histogram:
+            yield _Encoded("", "second", str(item.slot), item.histogram)
     if measurement.lateness:
         yield _Encoded("", "lateness", "", measurement.lateness)
     if measurement.unsent:

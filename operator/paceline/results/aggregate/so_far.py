@@ -13,6 +13,7 @@ from paceline.results.aggregate.pool import Pool
 from paceline.results.aggregate.pool_figures import figures_of
 from paceline.results.formatting import rounded
 from paceline_sdk.shared.histogram import Histogram
+from paceline_sdk.shared.outages import ActivitySum, read_activity
 
 _Weighted = list[tuple[Tally, float]]
 """Tallies, each with the factor that brings its count up to the time of the newest report."""
@@ -38,12 +39,31 @@ def figures_so_far(label: str, reports: Sequence[Report]) -> RoundResult | None:
         label=label,
         workers=len(reports),
         **_figures(whole, duration),
+        **_outage(reports),
         operations=[
             OperationFigures(name=name, **_figures(own, duration)) for name, own in operations.items()
         ],
         steps=[OperationFigures(name=name, **_figures(own, duration)) for name, own in steps.items()],
         own_metrics=live_own_metrics(progress.own_metrics for progress, _ in progresses),
     )
+
+
+def _outage(reports: Sequence[Report]) -> Json:
+    """The longest recent outage, up to the oldest report, since that worker may have had a success since."""
+    total, since, untils = ActivitySum(), 0.0, []
+    for report in reports:
+        try:
+            if not (report.progress and report.progress.activity):
+                return {}
+            total.add(read_activity(report.progress.activity.dump()))
+        except ValueError:
+            # Such a worker fails the round later, with its measurement.
+            return {}
+        since = max(since, report.progress.activity.since)
+        if not report.final and report.progress.activity.until is not None:
+            untils.append(report.progress.activity.until)
+    found = total.outages(since, min(untils, default=None))
+    return {"longest_outage": found.longest, "outage_resolution": found.resolution}
 
 
 def _staleness(sent: SoFar, until: float) -> float:

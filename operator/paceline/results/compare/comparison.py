@@ -7,7 +7,7 @@ from pydantic import Field
 
 from paceline.api.base import Stored
 from paceline.api.fields import Instant
-from paceline.api.figure_names import FigureName
+from paceline.api.figure_names import OUTAGE, FigureName
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import RoundResult
 from paceline.api.status.common import EndPhase
@@ -20,6 +20,7 @@ from paceline.results.compare.regression_limits import (
 )
 from paceline.results.evaluate.builtin_metrics import Direction
 from paceline.results.evaluate.figures import Figure, resolve
+from paceline.results.evaluate.outages import has_noticeable_outage
 from paceline.results.evaluate.own_metrics import own_figure_names
 
 _OF_A_ROUND = ("throughput", "errorRate", "mean", "p50", "p90", "p99", "max")
@@ -134,10 +135,12 @@ def _runs(results: Sequence[RunResult]) -> list[ComparedRun]:
 def _round(label: str, rounds: Sequence[RoundResult | None], limited: Sequence[str]) -> ComparedRound:
     present = [round_ for round_ in rounds if round_]
     names = [*_OF_A_ROUND, *(name for round_ in present for name in round_.metric_info), *limited]
+    names += [OUTAGE] * any(map(has_noticeable_outage, present))
     names += _of_operations([round_ for round_ in present if not round_.scenarios])
     scenarios = [scenario for round_ in present for scenario in round_.scenarios]
     for scenario in dict.fromkeys(each.name for each in scenarios):
         own = _of_operations([each for each in scenarios if each.name == scenario])
+        own += [OUTAGE] * any(has_noticeable_outage(each) for each in scenarios if each.name == scenario)
         names += [f"{scenario}/{name}" for name in (*_OF_A_ROUND, *own)]
     names += [monitor.name for round_ in present for monitor in round_.monitors]
     names += [name for round_ in present for name in own_figure_names(round_.own_metrics)]

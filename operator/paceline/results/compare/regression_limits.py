@@ -21,6 +21,8 @@ from paceline.results.formatting import format_share
 Outcome = Literal["passed", "exceeded", "unevaluated"]
 
 _LONGEST = 512
+# Outages are true to this many seconds, so a smaller rise is no regression, however large a share it is.
+_OUTAGE_PRECISION = 0.05
 _SIGNS: dict[str, Direction] = {"+": "lower", "-": "higher"}
 
 
@@ -169,6 +171,8 @@ def _judge_round(
         change = relative_change(was, now)
         worse = now < was if direction == "higher" else now > was
         exceeded = worse and (change is None or abs(change) > round(limit.allowed, 9))
+        if after.operations and after.name.on_outage and round(now - was, 9) <= _OUTAGE_PRECISION:
+            exceeded = False
     message = f"{before.format(was, before.at_least)} → {after.format(now, after.at_least)}"
     message += "" if change is None else f" ({format_change(change)})"
     if not exceeded and (share := share_behind(new, after)) > share_behind(base, before) + TOLERATED:

@@ -36,7 +36,7 @@ def share_behind(round_: RoundResult, figure: Figure) -> float:
 
     Failures make any figure look better, since a refusal is quick, unless the figure counts them.
     """
-    if figure.operations and figure.name.metric in _OF_FAILURES:
+    if figure.operations and (figure.name.metric in _OF_FAILURES or figure.name.on_outage):
         return 0.0
     scope = scope_of(round_, figure.name)
     if scope is not round_ and covers(round_, scope):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from paceline.api.figure_names import METRICS, STATISTICS, FigureName, parse_figure_name
+from paceline.api.figure_names import METRICS, OUTAGE, STATISTICS, FigureName, parse_figure_name
 from paceline.api.results.round import MetricInfo, OperationFigures, RoundResult, RoundSummary
 from paceline.api.spec.figure_checks import OWN_STATISTICS
 from paceline.results.evaluate.builtin_metrics import (
@@ -19,6 +19,7 @@ from paceline.results.evaluate.builtin_metrics import (
     builtin_reading,
     builtin_unit,
 )
+from paceline.results.evaluate.outages import why_no_outage
 from paceline.results.evaluate.own_metrics import (
     has_statistic,
     own_figure_names,
@@ -47,6 +48,8 @@ class Figure:
     """None for an unknown name, and for a monitor or a command's metric without `better`."""
     at_least: bool = False
     """The value falls among operations that timed out, so it is only a lower bound."""
+    margin: float = 0.0
+    """If above 0, the value is an upper bound, and the true one may be this much lower."""
     incomplete: bool = False
     """The value may leave some samples out, so no verdict may pass on the value."""
     why_incomplete: str = "some of its operations may be counted under another name"
@@ -140,6 +143,23 @@ def _whole_round(round_: RoundResult, name: FigureName) -> Figure | None:
     return _builtin(round_, name, round_) if name.name is None else None
 
 
+def _outage(round_: RoundResult, name: FigureName) -> Figure | None:
+    if not (name.on_outage and round_.has_operations):
+        return None
+    why = why_no_outage(round_)
+    return Figure(
+        name,
+        exists=not round_.command,
+        value=None if why else round_.longest_outage,
+        why_missing=why,
+        unit="s",
+        better="lower",
+        # Both ends of the outage are uncertain.
+        margin=2 * (round_.outage_resolution or 0),
+        operations=round_,
+    )
+
+
 def _operation(round_: RoundResult, name: FigureName) -> Figure | None:
     return _builtin(round_, name, next((each for each in round_.operations if each.name == name.name), None))
 
@@ -172,6 +192,7 @@ _SOURCES = (
     _Source(_command_metric, lambda round_: [*round_.metric_info, *round_.metrics]),
     _Source(_monitor, lambda round_: [monitor.name for monitor in round_.monitors]),
     _Source(_whole_round, lambda round_: METRICS if round_.has_operations else ()),
+    _Source(_outage, lambda round_: () if round_.command else [OUTAGE]),
     _Source(_operation, lambda round_: _metrics_of(round_.operations)),
     _Source(_step, lambda round_: _metrics_of(round_.steps)),
     _Source(_own_metric, lambda round_: own_figure_names(round_.own_metrics)),

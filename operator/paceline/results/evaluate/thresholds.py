@@ -35,6 +35,9 @@ def judge_threshold(round_: RoundResult, threshold: Threshold) -> Verdict:
         verdict.message += f": {operations.timed_out:,} of {count:,} timed out"
     elif operations and figure.name.on_latency:
         verdict.message += _failures_behind(scope_of(round_, figure.name), operations)
+    if figure.margin:
+        verdict.passed &= threshold.holds(max(figure.value - figure.margin, 0))
+        verdict.message += " at most"
     if figure.incomplete:
         verdict.passed = False
         verdict.message += f", but {figure.why_incomplete}"
