@@ -9,9 +9,12 @@ from typing import Any
 
 from .markdown import prose, table
 
-_MODULES = ("paceline_sdk", "paceline_sdk.http", "paceline_sdk.metrics", "paceline_sdk.testing")
+_MODULES = (
+    *("paceline_sdk", "paceline_sdk.http", "paceline_sdk.keys"),
+    *("paceline_sdk.metrics", "paceline_sdk.testing", "paceline_sdk.ycsb"),
+)
 # Users get every other class's instances from Paceline.
-_BUILT_BY_USERS = ("Client",)
+_BUILT_BY_USERS = ("Client", "Hotspot", "Latest", "Mix", "ScrambledZipfian", "Uniform", "Zipfian")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 

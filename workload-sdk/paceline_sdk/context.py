@@ -124,6 +124,7 @@ class WorkloadContext(_Context):
         """What earlier rounds published. `outputs[label][index]` is the mapping of one worker of one
         round."""
         self._artifacts = assignment.get("artifactsPath")
+        self._scenario: str | None = (assignment["round"].get("scenario") or {}).get("name")
         self.metrics: Metrics = metrics
         """The workload's own counters, gauges and distributions."""
         self._stop = stop

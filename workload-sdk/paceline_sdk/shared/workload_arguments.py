@@ -29,8 +29,14 @@ def built_in_workload(module: str) -> str | None:
     return None
 
 
+def ycsb_class(module: str) -> str | None:
+    """The class that a `module` names, such as `WorkloadA`, if it is in the YCSB package. It may be empty."""
+    package, _, name = module.partition(":")
+    return name if package == "paceline_sdk.ycsb" else None
+
+
 def check_written_arguments(module: str, written: Json) -> None:
-    """Raise an `ArgumentError` for a reference that this workload cannot replace, or for a bad journey."""
+    """Raise an `ArgumentError` for a reference that this workload cannot replace, or for a bad value."""
     workload, arguments = built_in_workload(module), map_texts(written, parse_template)
     for place, text in texts_in(arguments):
         for reference in references_in(text):
@@ -43,6 +49,10 @@ def check_written_arguments(module: str, written: Json) -> None:
 
         journeys.check_written_references(written)
         journeys.check_journey(arguments)
+    if (name := ycsb_class(module)) is not None:
+        from paceline_sdk.shared import ycsb_settings
+
+        ycsb_settings.check_arguments(arguments, name)
 
 
 def _refuse_private_keys(written: Json) -> None:

@@ -30,7 +30,7 @@ _SCRIPTS = (".py", ".sh", ".bash")
 _USE_INCLUDE = "add it to include"
 
 
-class _CannotInline(Exception):
+class _CannotInline(ValueError):
     """A file of the folder does not fit into `files`."""
 
 
@@ -57,7 +57,7 @@ class InlineFiles:
                 for where, module in named:
                     if spec.caliper and is_javascript(module):
                         continue
-                    yield from self._add_module(where, module, image, spec.requirements_of(round_))
+                    yield from self.add_module(where, module, image, spec.requirements_of(round_))
                 yield from self._add_data(own, load, position)
 
     def _add_data(self, place: FieldPath, load: Load, round_index: int) -> Iterator[Problem]:
@@ -81,8 +81,14 @@ class InlineFiles:
     def add_generator(self, generator: Generator) -> Iterator[Problem]:
         if generator.module:
             place = ("spec", "generator", "module")
-            yield from self._add_module(place, generator.module, generator.image, generator.requirements)
+            yield from self.add_module(place, generator.module, generator.image, generator.requirements)
         yield from self._add_arguments(("spec", "generator", "command"), generator.command, identifying=True)
+
+    def add_neighbour(self, path: str, argument: str, *, identifying: bool) -> None:
+        """Add the text file that an argument names, if it is in the folder. Raises ValueError."""
+        if not self.has(path) and self._is_neighbour(path):
+            content = public_content(argument, path, self._read(path))
+            self.add_bytes(path, content.replace(b"\r\n", b"\n") if identifying else content)
 
     def has(self, path: str) -> bool:
         """Whether workers get this file."""
@@ -151,7 +157,7 @@ class InlineFiles:
         if path.endswith(".py"):
             self._add_sources(self._imported_by(path, self._add_source(path)))
 
-    def _add_module(
+    def add_module(
         self, place: FieldPath, reference: str, image: str | None, requirements: list[str]
     ) -> Iterator[Problem]:
         module, in_image = reference.partition(":")[0], bool(image) and self.images_apply

@@ -9,7 +9,7 @@ from paceline.api.fields import FieldPath
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.validation import Problem
-from paceline.cli.manifests import unsent_files
+from paceline.cli.manifests import unsent_files, ycsb_files
 from paceline.cli.manifests.bundler import Included, Patterns, clashes, crlf_scripts, pack_bundle
 from paceline.cli.manifests.documents import Document
 from paceline.cli.manifests.envelopes import ConfigMap
@@ -63,10 +63,11 @@ class SpecFiles:
         yield from self._add(
             holder,
             ("spec",),
-            lambda files: files.add_benchmark(spec),
+            lambda files: chain(files.add_benchmark(spec), ycsb_files.add_to_benchmark(spec, files)),
             lambda files: chain(
                 unsent_files.benchmark_warnings(spec, files, within),
                 literal_placeholders(spec, files.content_of, within),
+                ycsb_files.warnings(spec, files, within),
             ),
         )
 
@@ -80,7 +81,9 @@ class SpecFiles:
             yield from self._add(
                 holder,
                 ("spec", "generator"),
-                lambda files: files.add_generator(generator),
+                lambda files: chain(
+                    files.add_generator(generator), ycsb_files.add_to_generator(recipe, files)
+                ),
                 lambda files: unsent_files.generator_warnings(recipe, files),
             )
 

@@ -1,0 +1,96 @@
+"""Packs what YCSB's properties name, and checks them by the worker's own rules before anything starts."""
+
+import posixpath
+from collections.abc import Iterator
+
+from paceline.api.base import Json
+from paceline.api.fields import FieldPath, suggestion
+from paceline.api.spec.benchmark import BenchmarkSpec
+from paceline.api.spec.datacache import DataCacheSpec
+from paceline.api.validation import Problem
+from paceline.cli.manifests.inline_files import InlineFiles
+from paceline_sdk.shared import ycsb_settings
+from paceline_sdk.shared.templates import ArgumentError, is_open, map_texts, parse_template
+from paceline_sdk.shared.workload_arguments import ycsb_class
+from paceline_sdk.shared.ycsb_properties import WORKLOADS
+from paceline_sdk.shared.ycsb_settings import FILE, Written
+
+
+def add_to_benchmark(spec: BenchmarkSpec, files: InlineFiles) -> Iterator[Problem]:
+    for position, round_ in enumerate(spec.rounds):
+        for load in spec.loads_of(round_):
+            if (name := ycsb_class(load.workload.module)) is None:
+                continue
+            place = ("spec", "rounds", position, *load.place, "workload")
+            if name not in WORKLOADS:
+                advice = suggestion(name, WORKLOADS) or f": name one of {', '.join(WORKLOADS)}"
+                yield Problem((*place, "module"), f"paceline_sdk.ycsb has no workload {name!r}{advice}")
+                continue
+            runtime = spec.image_of(round_), spec.requirements_of(round_)
+            arguments = map_texts(load.workload.arguments, parse_template)
+            yield from _add(files, (*place, "arguments"), arguments, name, *runtime)
+
+
+def add_to_generator(recipe: DataCacheSpec, files: InlineFiles) -> Iterator[Problem]:
+    generator = recipe.generator
+    if generator and ycsb_class(generator.module or "") is not None:
+        yield from _add(
+            files, ("spec", "parameters"), recipe.parameters, None, generator.image, generator.requirements
+        )
+
+
+def warnings(spec: BenchmarkSpec, files: InlineFiles, within: FieldPath) -> Iterator[Problem]:
+    for position, round_ in enumerate(spec.rounds):
+        for load in spec.loads_of(round_):
+            if ycsb_class(load.workload.module) is not None:
+                place = (*within, "rounds", position, *load.place, "workload", "arguments")
+                try:
+                    written = _written(files, map_texts(load.workload.arguments, parse_template))
+                except ArgumentError:
+                    continue  # the files are left to the cluster
+                for each in ycsb_settings.without_effect(written):
+                    yield Problem((*place, *each.place), each.problem)
+
+
+def _add(
+    files: InlineFiles,
+    place: FieldPath,
+    given: Json,
+    workload: str | None,
+    image: str | None,
+    requirements: list[str],
+) -> Iterator[Problem]:
+    """Without a `workload`, the properties are a load's."""
+    try:
+        paths = ycsb_settings.files_of(given)
+        for path in filter(_is_packed, paths):
+            files.add_neighbour(posixpath.normpath(path), FILE, identifying=workload is None)
+            # A property may hold a password even if a later file or an argument overrides it.
+            ycsb_settings.refuse_passwords(_written(files, {FILE: path}))
+        values = ycsb_settings.values_of(_written(files, given), loading=workload is None, complete=False)
+        if all(map(_is_packed, paths)):
+            ycsb_settings.with_defaults(values, workload or "CoreWorkload")
+    except ArgumentError as error:
+        yield Problem((*place, *error.place), error.problem)
+    except ValueError as error:
+        yield Problem((*place, FILE), str(error))
+    else:
+        if ":" in (store := values.get("store") or ""):
+            yield from files.add_module((*place, "store"), store, image, requirements)
+
+
+def _is_packed(path: str) -> bool:
+    """Any other file is in the image, on a volume or in a cache, so only a worker can check it."""
+    return not (is_open(path) or path.startswith("/"))
+
+
+def _written(files: InlineFiles, given: Json) -> dict[str, Written]:
+    def read(path: str) -> bytes | None:
+        if not _is_packed(path):
+            return None
+        if (content := files.content_of(posixpath.normpath(path))) is None:
+            advice = "put it in the manifest's folder, or give an absolute path in the workers' image"
+            raise ArgumentError(f"workers will not get {path}: {advice}", FILE)
+        return content
+
+    return ycsb_settings.written_in(given, read)
