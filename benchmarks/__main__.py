@@ -24,6 +24,7 @@ from benchmarks import (
     round_gap,
     short_rounds,
     thinking_users,
+    ycsb,
 )
 from benchmarks.table import Row, table
 
@@ -35,6 +36,7 @@ PARTS: dict[str, Part] = {
     "noop": noop.measure,
     "pacing": pacing.measure,
     "javascript": javascript.measure,
+    "ycsb": ycsb.measure,
     "short-rounds": short_rounds.measure,
     "memory": memory.against_locust,
     "users": thinking_users.measure,

@@ -39,14 +39,14 @@ def serving(scratch: Path, locations: str = _HELLO) -> Iterator[str]:
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise Failure("nginx did not start: see its message above")
                 time.sleep(0.02)
-            with _apart_from(server.pid):
+            with apart_from(server.pid):
                 yield f"http://127.0.0.1:{port}/"
         finally:
             server.terminate()
 
 
 @contextlib.contextmanager
-def _apart_from(server: int) -> Iterator[None]:
+def apart_from(server: int) -> Iterator[None]:
     """A request's cost depends on whether the two share a core, which the scheduler would leave to chance."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(server, {max(cores)})

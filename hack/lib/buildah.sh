@@ -27,7 +27,7 @@ download_wheels() {
   stamped "$CACHE/built/$1" "$hash" && return
   say "downloading wheels"
   logged wheels /usr/bin/python3 -m pip download --dest "$CACHE/wheels" --constraint constraints.txt \
-    --python-version $DEBIAN_PYTHON --only-binary :all: ".[cluster,http2]" hatchling "psycopg[binary]"
+    --python-version $DEBIAN_PYTHON --only-binary :all: ".[cluster,http2]" hatchling "psycopg[binary]" "redis[hiredis]"
   stamp "$CACHE/built/$1" "$hash"
 }
 
@@ -122,6 +122,11 @@ node_load_release() {
   (cd "$RELEASE_SOURCE" && download_wheels release-wheels)
   build_python_image paceline-release
   load_images paceline-release
+}
+
+node_load_ycsb() {
+  build_python_image ycsb
+  load_images ycsb
 }
 
 node_load_k6() {

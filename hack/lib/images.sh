@@ -48,6 +48,7 @@ image_hash() {
     node) content_hash $NODE_PACKAGE hack/images/node ;;
     paceline-release) content_hash "$RELEASE_COMMIT" hack/images/python ;;
     k6) content_hash "$(sha256sum <"$K6_CONTEXT/k6")" hack/images/k6 ;;
+    ycsb) content_hash "$(image_hash python)" hack/images/ycsb ;;
     paceline-postgres-example) content_hash "$(image_hash python)" examples/postgres/Dockerfile ;;
     *) content_hash "" "hack/images/$1" ;;
   esac

@@ -9,6 +9,7 @@ from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.validation import Problem
 from paceline.cli.manifests.documents import Document
 from paceline.cli.manifests.project import Project, Purpose
+from paceline.cli.manifests.ycsb_files import request_problems
 from paceline.engine.benchmark.plan import check_fit
 from paceline.engine.cache.recipes import gather, resolve
 from paceline.engine.core.errors import Failure
@@ -21,6 +22,7 @@ def cache_problems(
     caches = project.caches
     if isinstance(spec, BenchmarkSpec):
         field_name, names = "caches", [each.recipe for each in spec.caches]
+        yield from request_problems(spec, caches)
     else:
         field_name, names = "inputs", [each.recipe for each in spec.inputs]
     declared = [each.name for each in project.of_kind("DataCache")]

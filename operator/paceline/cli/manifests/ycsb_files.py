@@ -1,7 +1,7 @@
 """Packs what YCSB's properties name, and checks them by the worker's own rules before anything starts."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from paceline.api.base import Json
 from paceline.api.fields import FieldPath, suggestion
@@ -37,6 +37,20 @@ def add_to_generator(recipe: DataCacheSpec, files: InlineFiles) -> Iterator[Prob
         yield from _add(
             files, ("spec", "parameters"), recipe.parameters, None, generator.image, generator.requirements
         )
+
+
+def request_problems(spec: BenchmarkSpec, recipes: Mapping[str, DataCacheSpec]) -> Iterator[Problem]:
+    """The properties that a Benchmark's requests pass to a load."""
+    for position, request in enumerate(spec.caches):
+        generator = recipes[request.recipe].generator if request.recipe in recipes else None
+        if generator and ycsb_class(generator.module or "") is not None:
+            try:
+                written = ycsb_settings.written_in(
+                    map_texts(request.parameters, parse_template), lambda _: None
+                )
+                ycsb_settings.values_of(written, loading=True, complete=False)
+            except ArgumentError as error:
+                yield Problem(("spec", "caches", position, "parameters", *error.place), error.problem)
 
 
 def warnings(spec: BenchmarkSpec, files: InlineFiles, within: FieldPath) -> Iterator[Problem]:
