@@ -17,7 +17,7 @@ from paceline.coordinator.broker import Broker
 from paceline.engine import decide
 from paceline.engine.core.actions import Decision, Delete
 from paceline.engine.core.damaged_records import DamagedRecord
-from paceline.engine.core.reads import ReadValues, Refresh
+from paceline.engine.core.reads import ReadTables, ReadValues, Refresh
 from paceline.engine.core.state import NeedsRead, ObjectRef, ObservedState, Read
 
 _LONGEST_BACKOFF = 30.0
@@ -109,6 +109,10 @@ class Controller:
         """A damaged record goes to the engine as the answer, since a retry would not repair it."""
         if isinstance(read, ReadValues):
             return await read_values(self._backend, observed.resource, read)
+        if isinstance(read, ReadTables):
+            from paceline.controller.suite_tables import read_tables  # a plain run starts sooner without it
+
+            return await read_tables(self._backend, observed.resource, read)
         try:
             return await self._backend.read(observed.resource, read)
         except DamagedRecord as damage:

@@ -10,7 +10,7 @@ from typing import Any
 from paceline.api.base import Json
 from paceline.engine.core import reads
 from paceline.engine.core.actions import WriteRecord
-from paceline.engine.core.damaged_records import Record
+from paceline.engine.core.damaged_records import DamagedRecord, Record
 from paceline.engine.core.state import Child, ObservedState, Platform, Read, Resource
 from paceline.engine.interruption import decide_interrupted, in_flight
 from paceline.local.home import Home
@@ -57,7 +57,21 @@ class Interrupted:
                 return next((each.record(name) for each in owners), None)
             case reads.ReadBenchmarks(names=names):
                 return {name: step.resource for name in names if (step := self._step(name))}
+            case reads.ReadTables():
+                from paceline.engine.suite.table import rows_in  # a plain run starts sooner without these
+                from paceline.results.compare.suite_table import combined
+
+                return [
+                    combined([rows_in(self._undamaged(it)) for it in own], read.repetitions, read.most_rows)
+                    for own in read.results
+                ]
         return None
+
+    def _undamaged(self, read: reads.ReadRecord) -> Any:
+        try:
+            return self.answer(read)
+        except DamagedRecord:
+            return None
 
     def _step(self, name: str) -> "Interrupted | None":
         folder = self._home.run(name, 1)

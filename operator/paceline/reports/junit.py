@@ -12,11 +12,11 @@ from paceline.api.reasons import Reason
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import RoundResult
 from paceline.api.results.suite import SuiteResult
-from paceline.reports import leaderboard
+from paceline.reports import leaderboard, suite_table
 from paceline.reports.artifacts import path_of
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
-from paceline.reports.text import printable
+from paceline.reports.text import one_line, printable
 from paceline.results.compare.differences import completed
 from paceline.results.compare.leaderboards import regression_in_words, show_median
 from paceline.results.compare.ranking import MISSES
@@ -64,9 +64,8 @@ def suite_junit(result: SuiteResult) -> str:
     for step in result.steps:
         seconds[step.name] += sum(round_.duration for round_ in step.rounds)
     suite = _add(root, "testsuite", name=result.name, time=f"{sum(seconds.values()):.3f}")
-    _properties(
-        suite, {"run": result.run, "phase": result.phase, "reason": result.reason, "leader": result.leader}
-    )
+    own = {"run": result.run, "phase": result.phase, "reason": result.reason, "leader": result.leader}
+    _properties(suite, {**own, **{f"leader:{group.name}": group.leader for group in result.groups}})
     case = _case(suite, "the run completed")
     if result.reason not in (
         Reason.PASSED,
@@ -75,8 +74,10 @@ def suite_junit(result: SuiteResult) -> str:
         Reason.VARIANT_FAILED,
     ):
         _add(case, "error", result.message, type=result.reason, message=result.message)
-    if warnings := [f"warning: {text}" for tone, text in leaderboard.notes_of(result) if tone == "warn"]:
-        _add(case, "system-out", "\n".join([verdict_of(result), *warnings]))
+    notes = [f"warning: {text}" for tone, text in leaderboard.notes_of(result) if tone == "warn"]
+    notes += [f"warning: {text}" if tone == "warn" else text for tone, text in suite_table.notes_of(result)]
+    if notes:
+        _add(case, "system-out", "\n".join([verdict_of(result), *notes]))
     passed = {step.name for step in result.steps if step.outcome == "Passed"}
     for each in result.variants:
         case = _case(suite, each.name, seconds[each.name])
@@ -88,12 +89,14 @@ def suite_junit(result: SuiteResult) -> str:
             _add(case, "failure", message, type=Reason.REGRESSION, message=message)
         elif not (each.samples if measure else each.name in passed):
             _add(case, "skipped", message="the run ended before this variant was measured")
+        lines = []
         if measure and each.samples:
-            _add(
-                case,
-                "system-out",
-                "\n".join([f"{measure.title}: {show_median(each, measure)}", *each.warnings]),
-            )
+            lines += [f"{measure.title}: {show_median(each, measure)}", *each.warnings]
+        if each.group and each.rank:
+            lines.append(f"rank {each.rank} in {each.group}")
+        lines += [one_line(suite_table.row_in_words(row, result)) for row in each.figures]
+        if lines:
+            _add(case, "system-out", "\n".join(lines))
     return _document(root, sum(seconds.values()))
 
 

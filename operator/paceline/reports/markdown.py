@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from paceline.api.results.records import Result, RunResult
 from paceline.api.results.suite import SuiteResult
-from paceline.reports import leaderboard, side_by_side, summary
+from paceline.reports import leaderboard, side_by_side, suite_table, summary
 from paceline.reports.artifacts import artifact_notes
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line
@@ -39,11 +39,17 @@ def _opening(result: Result) -> list[str]:
 
 def suite_markdown(result: SuiteResult) -> str:
     blocks = _opening(result)
+    if suite_table.has_table(result):
+        layout = suite_table.side_by_side(result) or suite_table.listed(result)
+        titles = [f"{escaped(title)}: {it}" if title else it for title, it in layout.titled_headings]
+        shown, rest = layout.for_text()
+        cells = [["&emsp;" * row.depth + escaped(row.name), *row.cells] for row in shown]
+        blocks += [table(["", *titles], cells), rest, _items(suite_table.notes_of(result))]
     if result.measure and result.variants:
         headings, *rows = (
-            [escaped(cell) for cell in row] for row in leaderboard.cells_of(result, result.measure)
+            [escaped(cell) for cell in row] for row in leaderboard.grouped_cells_of(result, result.measure)
         )
-        blocks.append(table(headings, rows, left=2))
+        blocks.append(table(headings, rows, left=3 if result.group_by else 2))
     notes = [*leaderboard.lead_of(result), *leaderboard.notes_of(result)]
     return _document([*blocks, _items(notes)])
 

@@ -14,6 +14,7 @@ from paceline.api.results.records import RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, ScenarioResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports.own_metrics import own_figures
+from paceline.reports.suite_columns import table_columns
 from paceline.reports.text import one_line
 from paceline.results.evaluate.builtin_metrics import builtin_reading
 from paceline.results.evaluate.warnings import cache_warning_reason
@@ -91,7 +92,7 @@ def suite_csv(result: SuiteResult) -> str:
     rows = []
     for each in result.variants:
         row = (
-            each.model_dump(mode="json")
+            each.model_dump(mode="json", exclude={"figures"})
             | common
             | {"variant": each.name, "warnings": " ".join(each.warnings)}
         )
@@ -99,6 +100,9 @@ def suite_csv(result: SuiteResult) -> str:
         rows.append(row | {f"sample.{number}": value for number, value in enumerate(each.samples, start=1)})
     varying = dict.fromkeys(name for row in rows for name in row if "." in name)
     columns = [*common, "variant", *_STANDING, "warnings", *varying, "atLeast", "failing"]
+    of_table, cells = table_columns(result)
+    columns += ["group", *of_table] if result.group_by else of_table
+    rows = [row | own for row, own in zip(rows, cells, strict=True)]
     return as_csv([columns, *([_cell(row.get(name)) for name in columns] for row in rows)])
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 
 from paceline.api import limits, prechecks
 from paceline.api.base import Flag, Integer, Json, Model, Number
-from paceline.api.fields import Name, refuse
+from paceline.api.fields import Name, refuse, suggestion
 from paceline.api.spec.schedules import check_schedule, check_zone
 
 SUITE_HISTORY_LIMIT = 3
@@ -135,6 +135,9 @@ class SuiteSpec(Model):
     """How many Benchmarks run at once. 1 by default, so that they do not disturb each other."""
     rank_by: RankBy | None = None
     """The figure that ranks the variants. The last round's throughput by default."""
+    group_by: Annotated[list[Name], Field(max_length=limits.AXES)] | None = None
+    """Axes of the matrix. Only variants with the same values on these axes are ranked against each other, so
+    each value has its own leaderboard."""
     search: Search | None = None
     """Find, for each variant, the highest value of one setting at which the thresholds hold."""
     max_regression: Percentage | None = None
@@ -168,6 +171,22 @@ class SuiteSpec(Model):
         for name in NOT_IN_A_TEMPLATE:
             if name in self.template.spec:
                 refuse("belongs in the suite's own spec", "template", "spec", name)
+        return self
+
+    @model_validator(mode="after")
+    def _groups_by_its_axes(self) -> Self:
+        axes = self.group_by or []
+        for position, axis in enumerate(axes):
+            if self.search and axis == self.search.axis:
+                refuse(
+                    "the search chooses this axis' values: name an axis of the matrix", "groupBy", position
+                )
+            if axis not in self.matrix:
+                known = f"its axes are {', '.join(sorted(self.matrix))}" if self.matrix else "it is empty"
+                advice = suggestion(axis, self.matrix) or f": {known}"
+                refuse(f"the matrix has no axis {axis!r}{advice}", "groupBy", position)
+            if axis in axes[:position]:
+                refuse(f"{axis!r} is in this list twice: leave one out", "groupBy", position)
         return self
 
     @model_validator(mode="after")

@@ -65,6 +65,8 @@ class Standing(Stored):
     """One variant on the leaderboard."""
 
     name: str
+    group: str | None = None
+    """With groupBy, the group in which the variant is ranked, such as workload=a."""
     rank: int | None = None
     """The variant's rank, where 1 is the best. Absent if it has failed, or has no figure yet."""
     median: float | None = None
@@ -104,6 +106,16 @@ class Standing(Stored):
         return bool(self.at_least or self.failing)
 
 
+class Group(Stored):
+    """The variants that share their values on the axes of groupBy."""
+
+    name: str
+    leader: str | None = None
+    """The group's best variant."""
+    clear_lead: bool | None = None
+    """Whether its lead over every other ranked variant of the group is statistically significant."""
+
+
 class TrendPoint(Stored):
     """One finished run in the trend. It is kept even after the run has left the history."""
 
@@ -129,12 +141,13 @@ class SuiteStatus(Status):
     progress: Progress | None = None
     """What the run is doing now."""
     leader: str | None = None
-    """The best variant so far."""
+    """The best variant so far. Absent if groupBy makes several groups: each then has a variant of rank 1."""
     clear_lead: bool | None = None
     """Whether the leader's lead over every other ranked variant is statistically significant."""
     measure: Measure | None = None
     leaderboard: list[Standing] = Field(default_factory=list)
-    """The variants from best to worst, followed by the unranked ones. Times are in seconds."""
+    """The variants from best to worst, followed by the unranked ones. With groupBy, one group follows
+    another. Times are in seconds."""
     steps: list[Step] = Field(default_factory=list)
     """The run's Benchmarks, in the order in which they started."""
     started_at: Instant | None = None

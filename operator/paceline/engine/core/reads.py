@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from paceline.api.results.suite_table import VariantTable
 from paceline.engine.core.blobs import BlobRef
 from paceline.engine.core.causes import Cause
 from paceline.engine.core.state import Files, Read, Resource, StorageCapabilities
@@ -59,6 +60,16 @@ class ReadBenchmarks(Read[Mapping[str, Resource]]):
     """A suite's own Benchmarks, by name. One that is gone is left out."""
 
     names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ReadTables(Read[Sequence[VariantTable]]):
+    """Each variant's rows of a suite's table. All its steps' results together would not fit in memory."""
+
+    results: tuple[tuple[ReadRecord, ...], ...]
+    """For each variant, the result records of its repetitions."""
+    repetitions: int
+    most_rows: int
 
 
 @dataclass(frozen=True)

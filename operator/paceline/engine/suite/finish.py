@@ -12,7 +12,9 @@ from paceline.engine.core.reads import ReadBenchmarks
 from paceline.engine.core.state import Resource
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.suite.steps import follow
-from paceline.results.compare.leaderboards import lead_in_words, regression_in_words
+from paceline.engine.suite.table import tables_of
+from paceline.results.compare.groups import groups_of, leads_in_words, name_in_group
+from paceline.results.compare.leaderboards import regression_in_words
 from paceline.results.compare.ranking import MISSES
 from paceline.results.compare.trend import mark_regressions, medians_of, remembered
 from paceline.results.formatting import with_warnings
@@ -41,8 +43,9 @@ def verdict(run: SuiteRun) -> Outcome:
     failed = [each for each in board if each.reason]
     regressed = [regression_in_words(each, measure) for each in board if each.regressed and measure]
     if not failed and not regressed:
+        names = {each.name: name_in_group(each.name, each.shown, run.spec.group_by) for each in run.variants}
         message = with_warnings(
-            lead_in_words(board, measure), (each for one in board for each in one.warnings)
+            leads_in_words(board, measure, names), (each for one in board for each in one.warnings)
         )
         return Outcome(phase="Succeeded", reason=Reason.PASSED, message=message)
     if any(each.reason not in MISSES for each in failed):
@@ -98,16 +101,20 @@ def _result(run: SuiteRun, outcome: Outcome) -> SuiteResult:
         measure=status.measure,
         leader=status.leader,
         clear_lead=status.clear_lead,
+        groups=groups_of(status.leaderboard),
         trend=status.trend,
     )
     with contextlib.suppress(Failure):  # The run may have no plan.
         result.repetitions, result.max_regression = run.spec.repetitions, run.spec.allowed_regression
         values = {variant.name: variant.shown for variant in run.variants}
-        result.variants = [
-            VariantResult(**dict(each), values=values[each.name]) for each in status.leaderboard
-        ]
+        result.group_by = run.spec.group_by or []
         names = tuple(sorted(observed.benchmarks.keys() & {step.benchmark for step in status.steps}))
         benchmarks = observed.read(ReadBenchmarks(names))
+        tables = dict(zip(values, tables_of(run, benchmarks), strict=True))
+        result.variants = [
+            VariantResult(**dict(each), **dict(tables[each.name]), values=values[each.name])
+            for each in status.leaderboard
+        ]
         result.steps = [
             _step_result(run, step, benchmarks.get(step.benchmark or "")) for step in status.steps
         ]

@@ -3,7 +3,8 @@
 from paceline.api.status.suite import Limit, Standing
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.suite.trials import trials_of
-from paceline.results.compare.ranking import clear_lead, rank
+from paceline.results.compare.groups import by_group, group_name, leader_of, rank_groups
+from paceline.results.compare.ranking import clear_lead
 
 # What ended a search, from the least certain to the most. A variant gets its repetitions' least certain.
 _LIMITS: tuple[Limit, ...] = ("Generator", "Max", "Thresholds")
@@ -11,7 +12,10 @@ _LIMITS: tuple[Limit, ...] = ("Generator", "Max", "Thresholds")
 
 def update_leaderboard(run: SuiteRun) -> None:
     status, search = run.status, run.spec.search
-    standings = [Standing(name=variant.name) for variant in run.variants]
+    standings = [
+        Standing(name=variant.name, group=group_name(variant.shown, run.spec.group_by))
+        for variant in run.variants
+    ]
     for trial in trials_of(run.spec, len(run.variants), status.steps):
         standing = standings[trial.variant]
         if trial.value is not None:
@@ -30,7 +34,8 @@ def update_leaderboard(run: SuiteRun) -> None:
             if search and failure.setting is not None:
                 standing.message = f"at {search.axis}={failure.setting:.12g}: {failure.message}"
     if status.measure:
-        standings = rank(standings, status.measure, search.resolution if search else 0)
-    status.leaderboard = standings
-    status.leader = standings[0].name if standings[0].rank and not standings[0].unsound else None
-    status.clear_lead = clear_lead(standings)
+        standings = rank_groups(standings, status.measure, search.resolution if search else 0)
+    boards = list(by_group(standings).values())
+    status.leaderboard = [each for board in boards for each in board]
+    if len(boards) == 1:
+        status.leader, status.clear_lead = leader_of(standings), clear_lead(standings)

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 
 from paceline.api.base import Json
 from paceline.api.results.suite import StepResult, SuiteResult, VariantResult
+from paceline.api.results.suite_table import STATISTICS
 from paceline.api.status.suite import Measure
-from paceline.reports import leaderboard
+from paceline.reports import leaderboard, suite_table
 from paceline.reports.html.axes import setting_axis
 from paceline.reports.html.page import render_page
 from paceline.reports.html.suite_charts import axis_of, curves_of, is_search, show_setting, trend_of
 from paceline.reports.quantities import MISSING
 from paceline.reports.summary import Tone, target_flags, tone_of, verdict_of
-from paceline.results.compare.leaderboards import lead_in_words, show_median, show_step_value, show_value
+from paceline.results.compare.groups import by_group, leads_in_words
+from paceline.results.compare.leaderboards import show_median, show_step_value, show_value
 from paceline.results.compare.ranking import MISSES, TEST
 
 _OUTCOMES: dict[str | None, tuple[Tone, str]] = {
@@ -28,16 +30,17 @@ _OUTCOMES: dict[str | None, tuple[Tone, str]] = {
 
 def suite_page(result: SuiteResult) -> str:
     measure, search = result.measure, is_search(result)
-    ranked = sum(each.rank is not None for each in result.variants)
+    ranked, names = leaderboard.most_ranked(result), leaderboard.names_in_groups(result)
     return render_page(
         "suite.html",
         result=result,
         tone=tone_of(result),
         verdict=verdict_of(result),
-        lead=lead_in_words(result.variants, measure) if ranked else "",
+        lead=leads_in_words(result.variants, measure, names) if ranked else "",
         ranked=ranked,
         test=TEST,
-        board=_board(result, measure) if measure and result.variants else None,
+        boards=list(_boards(result, measure)) if measure else [],
+        table=_table(result) if suite_table.has_table(result) else None,
         statuses=_statuses(result),
         notes=sorted(leaderboard.notes_of(result), key=lambda note: note[0] != "bad"),
         search=_search(result) if search else None,
@@ -50,19 +53,40 @@ def suite_page(result: SuiteResult) -> str:
     )
 
 
+def _table(result: SuiteResult) -> Json:
+    return {
+        "beside": suite_table.side_by_side(result),
+        "listed": suite_table.listed(result, STATISTICS),
+        "notes": list(suite_table.notes_of(result)),
+    }
+
+
+def _boards(result: SuiteResult, measure: Measure) -> Iterator[Json]:
+    """A leaderboard for each group, each on a scale of its own."""
+    clear = {group.name: group.clear_lead for group in result.groups}
+    for group, variants in by_group(result.variants).items():
+        own = {"variants": variants, "clear_lead": clear.get(group) if group else result.clear_lead}
+        yield _board(result.model_copy(update=own), measure) | {"group": group}
+
+
 def _board(result: SuiteResult, measure: Measure) -> Json:
+    names = leaderboard.names_in_groups(result)
     samples = [value for each in result.variants for value in each.samples]
     axis = axis_of(measure, samples)
     rows = [
         {
             "variant": each,
+            "name": names[each.name],
+            "status": status,
             "median": cells[2],
             "range": cells[3],
             "lead": cells[5],
             "bar": sorted((axis.position(0), axis.position(each.median or 0))),
             "points": [(axis.position(value), axis.show(value)) for value in each.samples],
         }
-        for each, cells in zip(result.variants, leaderboard.cells_of(result, measure)[1:], strict=True)
+        for each, cells, status in zip(
+            result.variants, leaderboard.cells_of(result, measure)[1:], _statuses(result), strict=True
+        )
     ]
     return {
         "rows": rows,

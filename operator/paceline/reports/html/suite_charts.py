@@ -13,12 +13,14 @@ from paceline.api.status.suite import Measure
 from paceline.reports.html.axes import Axis, compact, linear_axis, setting_axis, wide_axis
 from paceline.reports.html.charts import COLOURS, Plot, Series, line_chart, values_of
 from paceline.reports.text import shortened
+from paceline.results.compare.groups import by_group, group_name
 from paceline.results.compare.leaderboards import show_value
 from paceline.results.evaluate.builtin_metrics import builtin_unit
 from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.own_metrics import own_unit
 
 _MOST_LINES = 4 * COLOURS
+_MOST_GROUPS = 16
 _NAME = 80
 _MOST_OWN_METRICS = 8
 _OWN_STATISTICS = {"counter": "rate", "gauge": "mean", "distribution": "p99"}
@@ -48,19 +50,27 @@ def curves_of(result: SuiteResult) -> Iterator[Curves]:
         by_variant[step.name].append(step)
     figures = list(_figures(result, by_variant))
     for axis in _numeric_axes(result.variants):
-        lines: Lines = defaultdict(dict)
+        groups: dict[str | None, Lines] = defaultdict(lambda: defaultdict(dict))
+        # A line over an axis of groupBy joins that axis' groups, but compares variants only within each.
+        apart = [name for name in result.group_by if name != axis]
         for each in result.variants:
-            others = ", ".join(f"{name}={value}" for name, value in each.values.items() if name != axis)
-            lines[others][each.values[axis]] = by_variant[each.name]
+            others = ", ".join(
+                f"{name}={it}" for name, it in each.values.items() if name not in (axis, *apart)
+            )
+            groups[group_name(each.values, apart)][others][each.values[axis]] = by_variant[each.name]
         # A search's steps are at many settings, so over any other axis only the setting that it found is
         # charted.
-        yield from _curves(axis, lines, figures[:1] if is_search(result) else figures)
+        yield from _grouped_curves(axis, groups, figures[:1] if is_search(result) else figures)
     if result.measure and is_search(result):
         tried: Lines = {each.name: defaultdict(list) for each in result.variants}
         for step in result.steps:
             if step.setting is not None and step.name in tried:
                 tried[step.name][step.setting].append(step)
-        yield from _curves(result.measure.metric, tried, figures[1:])
+        groups = {
+            group: {each.name: tried[each.name] for each in variants}
+            for group, variants in by_group(result.variants).items()
+        }
+        yield from _grouped_curves(result.measure.metric, groups, figures[1:])
 
 
 def is_search(result: SuiteResult) -> bool:
@@ -68,12 +78,24 @@ def is_search(result: SuiteResult) -> bool:
 
 
 def trend_of(result: SuiteResult, measure: Measure) -> Curves | None:
+    """With groupBy, each group has its own charts, those with a regression first."""
+    if not result.group_by:
+        return _trend(result, measure, None, _MOST_LINES)
+    groups = sorted(by_group(result.variants).items(), key=lambda it: not any(v.regressed for v in it[1]))
+    parts = [
+        _trend(result.model_copy(update={"variants": variants}), measure, group, _lines_each(len(groups)))
+        for group, variants in groups[:_MOST_GROUPS]
+    ]
+    return _joined(list(filter(None, parts)), sum(len(variants) for _, variants in groups[_MOST_GROUPS:]))
+
+
+def _trend(result: SuiteResult, measure: Measure, group: str | None, most: int) -> Curves | None:
     points = sorted(
         (each for each in result.trend if each.measure == measure.title), key=lambda each: each.run
     )
     now = {each.name: each for each in sorted(result.variants, key=lambda each: not each.regressed)}
     seen = dict.fromkeys(name for point in reversed(points) for name in point.medians)
-    names = [name for name in dict.fromkeys([*now, *seen]) if name in seen]
+    names = [name for name in dict.fromkeys([*now, *seen]) if name in seen and (name in now or not group)]
     if len(points) < 2 or not names:
         return None
     series = [
@@ -83,13 +105,17 @@ def trend_of(result: SuiteResult, measure: Measure) -> Curves | None:
             crossed={point.run for point in points if name in point.regressed},
             level=now[name].baseline if name in now else None,
         )
-        for name in names[:_MOST_LINES]
+        for name in names[:most]
     ]
     x = replace(setting_axis([point.run for point in points], "run {:.0f}".format), log=False)
     levels = [each.level for each in series if each.level is not None]
     y = axis_of(measure, [*values_of(series), *levels])
     rows = [
-        [line_chart(measure.title, series[at : at + COLOURS], x, y, note="the median of each run")]
+        [
+            line_chart(
+                measure.title, series[at : at + COLOURS], x, y, note=_noted("the median of each run", group)
+            )
+        ]
         for at in range(0, len(series), COLOURS)
     ]
     return Curves("run", rows, len(series), len(names) - len(series))
@@ -158,8 +184,37 @@ def _numeric_axes(variants: Sequence[VariantResult]) -> Iterator[str]:
             yield axis
 
 
-def _curves(axis: str, lines: Lines, figures: Sequence[_Figure]) -> Iterator[Curves]:
-    shown = list(lines.items())[:_MOST_LINES]
+def _lines_each(groups: int) -> int:
+    return max(COLOURS, _MOST_LINES // max(groups, 1))
+
+
+def _noted(note: str, group: str | None) -> str:
+    return f"{shortened(group, _NAME)}, {note}" if group else note
+
+
+def _joined(parts: Sequence[Curves], left_out: int) -> Curves | None:
+    if not parts:
+        return None
+    rows, lines = [row for each in parts for row in each.rows], sum(each.lines for each in parts)
+    return Curves(parts[0].axis, rows, lines, left_out + sum(each.left_out for each in parts))
+
+
+def _grouped_curves(
+    axis: str, groups: dict[str | None, Lines], figures: Sequence[_Figure]
+) -> Iterator[Curves]:
+    """Each group has its own charts, on their own scales."""
+    listed, most = list(groups.items()), _lines_each(len(groups))
+    parts = [
+        it for group, lines in listed[:_MOST_GROUPS] for it in _curves(axis, lines, figures, group, most)
+    ]
+    if joined := _joined(parts, sum(len(lines) for _, lines in listed[_MOST_GROUPS:])):
+        yield joined
+
+
+def _curves(
+    axis: str, lines: Lines, figures: Sequence[_Figure], group: str | None, most: int
+) -> Iterator[Curves]:
+    shown = list(lines.items())[:most]
     if not (settings := [at for _, points in shown for at in points]):
         return
     x = setting_axis(settings, lambda value: f"{shortened(axis, 20)} {show_setting(value)}")
@@ -169,7 +224,7 @@ def _curves(axis: str, lines: Lines, figures: Sequence[_Figure]) -> Iterator[Cur
         series = [_series(name or measure.metric, points, figure) for name, points in shown]
         extents = [value for each in series for _, *ends in each.ranges for value in ends]
         y = axis_of(measure, extents)
-        note = f"by {axis}{' (log)' if x.log else ''}"
+        note = _noted(f"by {axis}{' (log)' if x.log else ''}", group)
         for position, row in enumerate(rows):
             if values_of(own := series[position * COLOURS : (position + 1) * COLOURS]):
                 row.append(line_chart(measure.title, own, x, y, note=note))

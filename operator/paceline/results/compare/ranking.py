@@ -22,19 +22,26 @@ MISSES = (Reason.THRESHOLD_FAILED, Reason.ABORTED, *TOO_HIGH)
 _HISTOGRAM_PRECISION = 0.001
 
 
-def rank(standings: Sequence[Standing], measure: Measure, resolution: float = 0.0) -> list[Standing]:
+def rankable(standings: Sequence[Standing]) -> list[Standing]:
+    return [each for each in standings if each.samples and not each.reason]
+
+
+def rank(
+    standings: Sequence[Standing], measure: Measure, resolution: float = 0.0, pairs: int = 0
+) -> list[Standing]:
     """Fill in each standing's median, rank and significance from its samples, and return them in order.
 
     Figures that are at most `resolution` apart may differ by rounding alone, so neither counts as ahead.
+    `pairs` is the number of pairs to correct the p-values for, if that is more than these standings make.
     """
     sign = 1 if measure.better == "higher" else -1
     for each in standings:
         if each.samples:
             each.median = statistics.median(each.samples)
             each.min, each.max = min(each.samples), max(each.samples)
-    ranked = [each for each in standings if each.samples and not each.reason]
+    ranked = rankable(standings)
     ranked.sort(key=lambda each: (each.unsound, bool(each.at_least), -sign * (each.median or 0)))
-    pairs = math.comb(len(ranked), 2)
+    pairs = max(pairs, math.comb(len(ranked), 2))
 
     def judge(better: Standing, worse: Standing) -> tuple[float | None, bool]:
         if min(len(better.samples), len(worse.samples)) < FEWEST_REPETITIONS:
