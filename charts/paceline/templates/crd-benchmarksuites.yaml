@@ -344,6 +344,14 @@ spec:
                     - higher
                     - lower
                     type: string
+              groupBy:
+                description: Axes of the matrix. Only variants with the same values on these axes are ranked against
+                  each other, so each value has its own leaderboard.
+                maxItems: 8
+                type: array
+                items:
+                  maxLength: 63
+                  type: string
               search:
                 description: Find, for each variant, the highest value of one setting at which the thresholds hold.
                 required:
@@ -631,7 +639,8 @@ spec:
                             the metric passes.
                           type: string
               leader:
-                description: The best variant so far.
+                description: 'The best variant so far. Absent if groupBy makes several groups: each then has a variant
+                  of rank 1.'
                 type: string
               clearLead:
                 description: Whether the leader's lead over every other ranked variant is statistically significant.
@@ -656,7 +665,8 @@ spec:
                   unit:
                     type: string
               leaderboard:
-                description: The variants from best to worst, followed by the unranked ones. Times are in seconds.
+                description: The variants from best to worst, followed by the unranked ones. With groupBy, one group
+                  follows another. Times are in seconds.
                 type: array
                 items:
                   description: One variant on the leaderboard.
@@ -665,6 +675,9 @@ spec:
                   type: object
                   properties:
                     name:
+                      type: string
+                    group:
+                      description: With groupBy, the group in which the variant is ranked, such as workload=a.
                       type: string
                     rank:
                       description: The variant's rank, where 1 is the best. Absent if it has failed, or has no figure
