@@ -8,12 +8,14 @@ from collections import defaultdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from paceline.api.figure_names import OUTAGE
 from paceline.api.reasons import Reason
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import RoundResult
 from paceline.api.results.suite import SuiteResult
 from paceline.reports import leaderboard, suite_table
 from paceline.reports.artifacts import path_of
+from paceline.reports.events import event_figures
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
 from paceline.reports.text import one_line, printable
@@ -24,7 +26,7 @@ from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.latencies import judged_latency
 from paceline.results.evaluate.warnings import PARTIAL, run_warnings
 
-_PROPERTIES = ("succeeded", "failed", "throughput", "errorRate", "mean", "p50", "p90", "p99", "max")
+_PROPERTIES = ("succeeded", "failed", "throughput", "errorRate", "mean", "p50", "p90", "p99", "max", OUTAGE)
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _ROUND_CASE = "the round ran to its end"
 
@@ -118,6 +120,7 @@ def _round(suite: Element, round_: RoundResult) -> None:
         "atLeast": " ".join(latency.at_least) if latency and latency.at_least else None,
         "resent": round_.resent or None,
         **own_figures(round_.own_metrics),
+        **event_figures(round_),
     }
     _properties(
         suite, {"workers": round_.workers, **{name: resolve(round_, name).value for name in names}, **extras}

@@ -9,10 +9,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from paceline.api.figure_names import OUTAGE
 from paceline.api.reasons import Reason
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, ScenarioResult
 from paceline.api.results.suite import SuiteResult
+from paceline.reports.events import event_figures
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.suite_columns import table_columns
 from paceline.reports.text import one_line
@@ -40,7 +42,7 @@ _COLUMNS = (
     *("thresholdsMissed", "warnings"),
 )
 # These come after the columns that depend on the run, so that they shift no column that a script may rely on.
-_LAST_COLUMNS = ("timedOut", "atLeast", "unsent", "resent")
+_LAST_COLUMNS = ("timedOut", "atLeast", "unsent", "resent", OUTAGE)
 _OF_A_STEP = ("succeeded", "failed", "p50", "p90", "p99", "max", "atLeast")
 _ON_NAMES = (Reason.TOO_MANY_NAMES, Reason.UNNAMED_FAILURES)
 _STANDING = (
@@ -76,7 +78,7 @@ def result_csv(result: RunResult) -> str:
 
 def _is_new_column(name: str) -> bool:
     """Release 0.1.0 had no such columns, so they go after those whose positions a script may rely on."""
-    return name == "scenario" or name.startswith(("step.", "artifacts."))
+    return name == "scenario" or name.startswith(("step.", "event.", "artifacts."))
 
 
 def suite_csv(result: SuiteResult) -> str:
@@ -131,7 +133,8 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
     }
     if round_.has_operations:
         whole |= {"sendRate": round_.send_rate, "unsent": round_.unsent, "resent": round_.resent}
-        whole |= _figures(round_)
+        whole |= _figures(round_) | {OUTAGE: round_.longest_outage}
+    whole |= event_figures(round_)
     whole |= {f"metric.{name}": round_.metrics.get(name) for name in (*round_.metric_info, *round_.metrics)}
     whole |= {f"metric.{name}": value for name, value in own_figures(round_.own_metrics).items()}
     whole |= {f"monitor.{monitor.name}": monitor.mean for monitor in round_.monitors}

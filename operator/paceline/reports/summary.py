@@ -12,6 +12,7 @@ from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.records import CacheResult, Origin, Result, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
 from paceline.api.results.suite import SuiteResult
+from paceline.reports.events import outage_notes
 from paceline.reports.own_metrics import own_metric_summary
 from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
 from paceline.results.evaluate.figures import resolve
@@ -98,6 +99,7 @@ def notes_of(round_: RoundResult, errors: int = 3) -> Iterator[tuple[Tone, str]]
         yield "plain", f"latency logs: {logs_summary(round_.logs)}"
     elif round_.command:
         yield "plain", f"the command ran for {format_seconds(round_.duration)}"
+    yield from (("plain", text) for text in outage_notes(round_))
     for name, value in round_.metrics.items():
         yield "plain", f"{name} = {resolve(round_, name).format(value)}"
     for metric in round_.own_metrics:

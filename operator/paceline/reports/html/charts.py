@@ -94,6 +94,17 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Band:
+    """A shaded stretch of a plot, as for an event."""
+
+    start: float
+    end: float
+    label: str
+    has_start: bool
+    """False if it began before the plot does."""
+
+
+@dataclass(frozen=True)
 class Plot:
     """A line chart or a column chart, ready to draw."""
 
@@ -108,6 +119,7 @@ class Plot:
     lines: list[Line] = field(default_factory=list)
     columns: list[Mark] = field(default_factory=list)
     shade: tuple[float, str] | None = None
+    bands: list[Band] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

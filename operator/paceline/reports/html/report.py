@@ -10,7 +10,7 @@ from paceline.api.reasons import Reason
 from paceline.api.results.latency import Latency
 from paceline.api.results.records import CacheResult, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
-from paceline.reports import summary
+from paceline.reports import events, summary
 from paceline.reports.artifacts import fetch_command
 from paceline.reports.html import round_charts, usage_charts
 from paceline.reports.html.own_metric_charts import own_metric_panels
@@ -21,6 +21,7 @@ from paceline.reports.quantities import MISSING, format_bytes, format_span
 from paceline.reports.summary import Tone
 from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.latencies import as_judged, judged_latency
+from paceline.results.evaluate.outages import has_noticeable_outage
 from paceline.results.evaluate.warnings import run_warnings
 from paceline.results.formatting import format_latency, format_rate
 
@@ -69,6 +70,7 @@ def _load(figures: RoundResult, plan: Json) -> Json:
         "settings": list(settings_of(figures, plan)),
         "tiles": [*(_load_tiles(figures) if figures.has_operations else ()), *_command_tiles(figures)],
         "charts": list(round_charts.time_charts(figures)),
+        "fine_charts": list(round_charts.fine_charts(figures)),
         "percentiles": round_charts.round_percentiles(figures),
         "brief": len(round_charts.spans(figures)) == 1,
         "timings": list(_timings(figures)),
@@ -90,7 +92,11 @@ def _round(round_: RoundResult, plan: Json) -> Json:
     published = [(index, outputs) for index, outputs in enumerate(round_.outputs) if outputs]
     return _load(round_, plan) | {
         "description": plan.get("description"),
-        "scenarios": [_load(each, scenario_plan(plan, each.name)) for each in round_.scenarios],
+        "scenarios": [
+            _load(each, scenario_plan(plan, each.label)) for each in events.scenarios_with_events(round_)
+        ],
+        "event_headings": events.HEADINGS,
+        "events": events.event_rows(round_),
         "rows": list(summary.rows_of(round_)),
         "own_metrics": own_metric_panels(round_),
         "worker_rows": list(usage_charts.worker_rows(round_)),
@@ -127,6 +133,8 @@ def _load_tiles(round_: RoundResult) -> Iterator[Tile]:
     yield Tile("Failed", f"{round_.failed:,}", f"{share} of all", "bad" if round_.failed else "plain")
     if round_.unsent:
         yield Tile("Never sent", f"{round_.unsent:,}", "their wait counts in latency", "bad")
+    if has_noticeable_outage(round_):
+        yield Tile("Longest outage", events.show_outage(round_), events.outage_start(round_))
     if round_.resent:
         yield Tile("Resent", f"{round_.resent:,}", "requests, after a connection closed")
     if latency := judged_latency(round_):

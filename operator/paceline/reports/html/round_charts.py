@@ -9,7 +9,9 @@ from itertools import cycle, pairwise
 from paceline.api.results.round import Interval, OperationFigures, RoundResult, ScenarioResult
 from paceline.reports.html.axes import Axis, linear_axis, percent_at, percentile_axis, time_axis, wide_axis
 from paceline.reports.html.charts import Plot, Series, line_chart, values_of
+from paceline.reports.html.event_charts import fine_stretches, with_event_marks
 from paceline.results.evaluate.latencies import Reading, judged_latency, latencies_of, reading_of
+from paceline.results.evaluate.outages import has_noticeable_outage
 from paceline.results.formatting import format_rate, format_seconds
 from paceline_sdk.shared import limits
 
@@ -20,6 +22,7 @@ Points = list[tuple[float, float | None]]
 _WITHIN_A_NINE = [-math.log10(1 - tenths / 10) for tenths in (0, 1, 2, 3, 4, 5, 6, 7, 7.5, 8, 8.5)]
 # The colours that look least like the red of failures come first.
 _OPERATION_TONES = ("c2", "c3", "c5", "c6", "c1", "c7")
+_LATENCY_TONES = {"p50": "c0", "p90": "c2", "p99": "c1", "max": "plain"}
 
 
 def time_charts(round_: RoundResult) -> Iterator[Plot]:
@@ -34,8 +37,10 @@ def time_charts(round_: RoundResult) -> Iterator[Plot]:
         target: Points = [(at, round_.target_rate) for at, _ in series[0].points if at >= warm_up(round_)]
         series.append(Series("target (mean)", target, "plain", dashed=True))
     yield over_time("Throughput", round_, series, rate_axis(series), "operations per second")
-    tones = {"p50": "c0", "p90": "c2", "p99": "c1", "max": "plain"}
-    series = [latency_series(name, round_, name, tone) for name, tone in tones.items()]
+    series = [latency_series(name, round_, name, tone) for name, tone in _LATENCY_TONES.items()]
+    if has_noticeable_outage(round_):
+        end = length(round_)
+        series += _outage_series([(min(it.start + round_.interval / 2, end), it) for it in round_.timeline])
     if values_of(series):
         yield over_time("Latency", round_, series, latency_axis(series), bounds_note(series))
     for statistic in ("p50", "p99"):
@@ -48,6 +53,35 @@ def time_charts(round_: RoundResult) -> Iterator[Plot]:
             yield over_time(title, round_, series, latency_axis(series), bounds_note(series))
 
 
+def fine_charts(round_: RoundResult) -> Iterator[Plot]:
+    """Throughput and latency around the events, which in a long round are too brief for the other charts."""
+    for seconds, x in fine_stretches(round_):
+        items, when = [(each.start + 0.5, each) for each in seconds], f"from {x.low:,} s to {x.high:,} s"
+        series = [Series("succeeded", [(at, each.succeeded) for at, each in items], filled=True)]
+        if any(each.failed for each in seconds):
+            series.append(Series("failed", [(at, each.failed) for at, each in items], "bad"))
+        plot = line_chart(f"Throughput {when}", series, x, rate_axis(series), note="operations per second")
+        yield with_event_marks(plot, round_, x)
+        judged = [(at, judged_latency(each)) for at, each in items]
+        series = [
+            replace(
+                _series(name, [(at, reading_of(it, name) if it else None) for at, it in judged], tone),
+                dashed=name == "max",
+            )
+            for name, tone in _LATENCY_TONES.items()
+        ]
+        series += _outage_series(items)
+        plot = line_chart(f"Latency {when}", series, x, latency_axis(series), note=bounds_note(series))
+        yield with_event_marks(plot, round_, x)
+
+
+def _outage_series(items: Sequence[tuple[float, Interval]]) -> list[Series]:
+    """An operation's latency shows only once it ends. Until then, this line shows for how long users have
+    been waiting for any success."""
+    series = [Series("outage so far", [(at, each.outage) for at, each in items], "bad")]
+    return series if values_of(series) else []
+
+
 def round_percentiles(round_: RoundResult) -> Plot | None:
     operations = [(name, each, tone) for name, each, _, tone in _parts(round_)]
     return percentile_chart([("all operations", round_, "c0"), *operations])
@@ -56,7 +90,8 @@ def round_percentiles(round_: RoundResult) -> Plot | None:
 def over_time(title: str, round_: RoundResult, series: Sequence[Series], y: Axis, note: str = "") -> Plot:
     latest = max((at for each in series for at, _ in each.points), default=0)
     shade = (warm_up(round_), "warm-up") if warm_up(round_) else None
-    return line_chart(title, series, time_axis(max(length(round_), latest)), y, note=note, shade=shade)
+    x = time_axis(max(length(round_), latest))
+    return with_event_marks(line_chart(title, series, x, y, note=note, shade=shade), round_, x)
 
 
 def percentile_chart(curves: Sequence[tuple[str, RoundResult | OperationFigures | None, str]]) -> Plot | None:
