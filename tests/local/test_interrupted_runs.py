@@ -150,5 +150,7 @@ def test_a_suite_keeps_its_finished_steps_also_once_it_has_run_again(local, numb
         ["Passed", "Cancelled"],
     )
     assert result["steps"][0]["rounds"][0]["succeeded"] == 7
+    finished, cut_short = (each["figures"][0] for each in result["variants"])
+    assert (finished["repetitions"], finished["succeeded"], cut_short["repetitions"]) == (1, 7, 0)
     assert local.run(TWO_STEPS, "--set", "benchmarksuite:matrix.count=[1]").passed()["run"] == 2
     assert local.cli("report", "suite/1", "-o", "json").passed() == result

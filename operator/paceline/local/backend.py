@@ -99,6 +99,8 @@ class LocalBackend:
     async def read(self, resource: Resource, read: Read[Any]) -> Any:
         owned = self.owned[_ref(resource)]
         match read:
+            case reads.ReadStepRecord(name=name, benchmark=benchmark):
+                return self._home.run(benchmark, 1).record(name)
             case reads.ReadRecord(name=name, owner=owner) if owner == resource.uid:
                 return owned.folder.record(name)
             case reads.ReadRecord(name=name):

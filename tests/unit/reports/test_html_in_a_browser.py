@@ -22,6 +22,7 @@ from tests.unit.reports.sample_results import (
 )
 from tests.unit.reports.sample_scenarios import shop
 from tests.unit.reports.sample_suites import hostile_suite, nightly, search, suite_result, sweep
+from tests.unit.reports.sample_tables import hostile_table, stores
 from tests.unit.results.sample_measurements import merge
 from tests.unit.results.sample_metrics import exported
 
@@ -82,6 +83,8 @@ PAGES = {
         hostile(), hostile(seed=1, plan={}), limits=[f"{HOSTILE[:40]}=1%"]
     ),
     "sweep": lambda: suite_page(sweep(missed=[("old", 400)])),
+    "groups": lambda: suite_page(stores(failed=2, repetitions=3)),
+    "hostile table": lambda: suite_page(hostile_table(HOSTILE)),
     "search": lambda: suite_page(search()),
     "100 nights": lambda: suite_page(nightly()),
     "256 variants": lambda: suite_page(sweep([f"s{n}" for n in range(16)], range(1, 17), 4)),
@@ -141,12 +144,14 @@ def test_a_page_asks_for_nothing_fits_any_width_and_has_marks_in_every_chart(vis
         assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
     marked = page.locator(".chart:has(svg)").evaluate_all(f"charts => charts.map({MARKED})")
     assert all(marked)
-    assert bool(marked) == (name not in ("no rounds", "one variant", "invalid suite"))
+    assert bool(marked) == (
+        name not in ("no rounds", "one variant", "invalid suite", "groups", "hostile table")
+    )
     assert page.locator("h1").count() == 1
     assert page.locator(".plot > svg:not([role=img][aria-label])").count() == 0
 
 
-@pytest.mark.parametrize("name", ["hostile", "hostile comparison", "hostile suite"])
+@pytest.mark.parametrize("name", ["hostile", "hostile comparison", "hostile suite", "hostile table"])
 def test_users_text_stays_text(visit, name):
     page = visit(PAGES[name]())
     assert page.locator("script, img, [onerror]").count() == 0

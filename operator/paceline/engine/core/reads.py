@@ -42,6 +42,13 @@ class ReadRecord(Read[Files | None]):
 
 
 @dataclass(frozen=True)
+class ReadStepRecord(ReadRecord):
+    """A record of one of a suite's Benchmarks. That one's name spares the local backend a search."""
+
+    benchmark: str
+
+
+@dataclass(frozen=True)
 class ReadFiles(Read[Files | None]):
     """A ConfigMap that the user names."""
 
@@ -66,7 +73,7 @@ class ReadBenchmarks(Read[Mapping[str, Resource]]):
 class ReadTables(Read[Sequence[VariantTable]]):
     """Each variant's rows of a suite's table. All its steps' results together would not fit in memory."""
 
-    results: tuple[tuple[ReadRecord, ...], ...]
+    results: tuple[tuple[ReadStepRecord, ...], ...]
     """For each variant, the result records of its repetitions."""
     repetitions: int
     most_rows: int

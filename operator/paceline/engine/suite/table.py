@@ -13,7 +13,7 @@ from paceline.api.results import records
 from paceline.api.results.records import RunResult
 from paceline.api.results.suite_table import VariantTable
 from paceline.engine.core.errors import Failure
-from paceline.engine.core.reads import ReadRecord, ReadTables
+from paceline.engine.core.reads import ReadStepRecord, ReadTables
 from paceline.engine.core.state import Files, Resource
 from paceline.engine.suite.run import SuiteRun
 from paceline.engine.suite.trials import trials_of
@@ -22,7 +22,7 @@ from paceline.results.compare.suite_table import Rows, rows_of
 
 def tables_of(run: SuiteRun, benchmarks: Mapping[str, Resource]) -> Sequence[VariantTable]:
     """Each variant's table, in the order of the matrix. Of a search, the step that it found counts."""
-    results: list[list[ReadRecord]] = [[] for _ in run.variants]
+    results: list[list[ReadStepRecord]] = [[] for _ in run.variants]
     for trial in trials_of(run.spec, len(run.variants), run.status.steps):
         found = trial.value if trial.search else None
         for step in trial.steps:
@@ -31,7 +31,7 @@ def tables_of(run: SuiteRun, benchmarks: Mapping[str, Resource]) -> Sequence[Var
                 continue
             record, child = benchmark.status.get("resultRecord"), run.observed.benchmarks.get(benchmark.name)
             if record and child and child.uid == step.uid and benchmark.status.get("run") == 1:
-                results[trial.variant].append(ReadRecord(record, benchmark.uid))
+                results[trial.variant].append(ReadStepRecord(record, benchmark.uid, benchmark.name))
     most_rows = limits.TABLE_ROWS // len(run.variants)
     return run.observed.read(ReadTables(tuple(map(tuple, results)), run.spec.repetitions, most_rows))
 
