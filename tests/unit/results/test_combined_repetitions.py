@@ -4,7 +4,7 @@ import itertools
 import json
 
 from paceline.api import limits
-from paceline.api.results.suite_table import STATISTICS, TableRow
+from paceline.api.results.suite_table import STATISTICS, TABLE_ROWS, TableRow
 from paceline.results.compare.suite_table import combined, rows_of
 from paceline.results.evaluate.figures import resolve
 from tests.unit.reports.sample_results import command, load, result
@@ -88,6 +88,6 @@ def test_the_largest_table_has_a_bounded_size():
         TableRow(round="r" * 128, operation=name and f"{name:0100}", throughput=1 / 3, latency=latency)
         for name in (None, *range(1, 64))
     ]
-    table = combined([{row.key: row for row in rows}], 1, limits.TABLE_ROWS // limits.VARIANTS)
+    table = combined([{row.key: row for row in rows}], 1, TABLE_ROWS // limits.VARIANTS)
     assert (len(table.figures), table.left_out.rows) == (32, 32)
     assert len(json.dumps(table.model_dump(mode="json"))) * limits.VARIANTS < 6 * 2**20

@@ -5,6 +5,8 @@ from pydantic import Field
 from paceline.api.base import Stored
 
 STATISTICS = ("mean", "p50", "p90", "p95", "p99", "p99.9", "max")
+# This is for all variants together.
+TABLE_ROWS = 8192
 
 
 class TableRow(Stored):

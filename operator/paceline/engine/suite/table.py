@@ -7,11 +7,10 @@ operator has nothing to lose.
 import json
 from collections.abc import Mapping, Sequence
 
-from paceline.api import limits
 from paceline.api.reasons import Reason
 from paceline.api.results import records
 from paceline.api.results.records import RunResult
-from paceline.api.results.suite_table import VariantTable
+from paceline.api.results.suite_table import TABLE_ROWS, VariantTable
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadStepRecord, ReadTables
 from paceline.engine.core.state import Files, Resource
@@ -32,7 +31,7 @@ def tables_of(run: SuiteRun, benchmarks: Mapping[str, Resource]) -> Sequence[Var
             record, child = benchmark.status.get("resultRecord"), run.observed.benchmarks.get(benchmark.name)
             if record and child and child.uid == step.uid and benchmark.status.get("run") == 1:
                 results[trial.variant].append(ReadStepRecord(record, benchmark.uid, benchmark.name))
-    most_rows = limits.TABLE_ROWS // len(run.variants)
+    most_rows = TABLE_ROWS // len(run.variants)
     return run.observed.read(ReadTables(tuple(map(tuple, results)), run.spec.repetitions, most_rows))
 
 
