@@ -42,6 +42,14 @@ def in_a_round(use):
     return returned[0]
 
 
+def test_the_hash_is_fnv_1a_for_numbers_of_every_size():
+    for number in (*(2**bits - less for bits in range(63) for less in (0, 1)), 0x0123456789ABCDEF):
+        hashed = 0xCBF29CE484222325
+        for byte in number.to_bytes(8, "little"):
+            hashed = (hashed ^ byte) * 0x100000001B3 % 2**64
+        assert fnv_hash(number) == abs(int.from_bytes(hashed.to_bytes(8), signed=True))
+
+
 def test_uniform_picks_every_key_equally_often():
     assert_frequencies(picks(Uniform(50)), dict.fromkeys(range(50), 1))
 

@@ -13,19 +13,24 @@ from paceline_sdk.keys.zipf import Zipf
 T = TypeVar("T")
 
 _FNV_OFFSET, _FNV_PRIME = 0xCBF29CE484222325, 1099511628211
-_SIGN, _WORD = 2**63, 2**64
-# Hashing a zero byte only multiplies by the prime, so all the zeros at a number's end take one step.
-_FNV_POWERS = [pow(_FNV_PRIME, zeros, _WORD) for zeros in range(9)]
+_SIGN, _WORD, _MASK = 2**63, 2**64, 2**64 - 1
+# Hashing a zero byte only multiplies by the prime, so the zeros of a small number take no steps of their own.
+_FNV_PRIME_4, _FNV_PRIME_6 = pow(_FNV_PRIME, 4, 2**64), pow(_FNV_PRIME, 6, 2**64)
 _SCRAMBLED_RANKS = 10**10
 
 
 def fnv_hash(number: int) -> int:
     """YCSB's hash of a key's number: the 64-bit FNV-1a of its eight bytes, lowest first, read as a signed
     integer and made positive."""
-    hashed, significant = _FNV_OFFSET, number.to_bytes(8, "little").rstrip(b"\0")
-    for byte in significant:
-        hashed = (hashed ^ byte) * _FNV_PRIME
-    hashed = hashed * _FNV_POWERS[8 - len(significant)] % _WORD
+    a, b, c, d, e, f, g, h = number.to_bytes(8, "little")
+    prime = _FNV_PRIME
+    hashed = ((_FNV_OFFSET ^ a) * prime ^ b) * prime ^ c
+    if number < 2**24:
+        hashed = hashed * _FNV_PRIME_6 & _MASK
+    elif number < 2**40:
+        hashed = ((hashed * prime ^ d) * prime ^ e) * _FNV_PRIME_4 & _MASK
+    else:
+        hashed = (((((hashed * prime ^ d) * prime ^ e) * prime ^ f) * prime ^ g) * prime ^ h) * prime & _MASK
     return hashed if hashed < _SIGN else _WORD - hashed
 
 

@@ -17,7 +17,7 @@ def key_chooser(settings: Json, keys: KeySpace, loaded: range) -> KeyChooser:
     count = len(loaded)
     match settings["requestdistribution"]:
         case "zipfian":
-            return _zipfian(settings, keys, count)
+            return _zipfian(settings, keys, loaded)
         case "exponential":
             return _exponential(settings, keys)
         case "latest":
@@ -32,7 +32,8 @@ def key_chooser(settings: Json, keys: KeySpace, loaded: range) -> KeyChooser:
     return lambda operation: loaded[pick(operation.random)]
 
 
-def _zipfian(settings: Json, keys: KeySpace, count: int) -> KeyChooser:
+def _zipfian(settings: Json, keys: KeySpace, loaded: range) -> KeyChooser:
+    count, first = len(loaded), loaded.start
     # YCSB leaves room for twice the expected inserts, and one more, so that the popular keys stay the same
     # while the table grows. The same modulus makes the same keys popular here.
     room = int(settings["operationcount"] * settings["insertproportion"] * 2)
@@ -40,9 +41,10 @@ def _zipfian(settings: Json, keys: KeySpace, count: int) -> KeyChooser:
 
     def choose(operation: Operation) -> int:
         random = operation.random
-        while (position := pick(random)) >= count and position >= len(keys):
-            pass
-        return keys[position]
+        while (position := pick(random)) >= count:
+            if position < len(keys):
+                return keys[position]
+        return first + position
 
     return choose
 

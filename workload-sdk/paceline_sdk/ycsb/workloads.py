@@ -9,8 +9,10 @@ from paceline_sdk.workload import Workload
 from paceline_sdk.ycsb.records import Lengths, Records
 from paceline_sdk.ycsb.requests import key_chooser
 from paceline_sdk.ycsb.settings import OF_THE_DATA, OUTPUT, round_settings
+from paceline_sdk.ycsb.split_mix import SplitMix
 from paceline_sdk.ycsb.store import open_store
 
+_Kind = tuple[str, Callable[[Operation], object]]
 _PUBLISHED = (*OF_THE_DATA, *OPERATIONS.values(), "requestdistribution")
 
 
@@ -26,9 +28,13 @@ class CoreWorkload(Workload):
         self._keys = key_space(self.context, records.loaded, settings["table"], first_new)
         self._choose = key_chooser(settings, self._keys, records.loaded)
         methods = (self._read, self._update, self._insert, self._scan, self._read_modify_write)
-        self._mix: Mix[tuple[str, Callable[[Operation], object]]] = Mix(
-            {kind: settings[OPERATIONS[kind[0]]] for kind in zip(OPERATIONS, methods, strict=True)}
-        )
+        weights: dict[_Kind, float] = {
+            (name, method): settings[weight]
+            for (name, weight), method in zip(OPERATIONS.items(), methods, strict=True)
+            if settings[weight]
+        }
+        self._mix, self._only_kind = Mix(weights), next(iter(weights)) if len(weights) == 1 else None
+        self._random: SplitMix | None = None
         self._scan_lengths = Lengths(
             settings["scanlengthdistribution"], settings["minscanlength"], settings["maxscanlength"]
         )
@@ -41,7 +47,11 @@ class CoreWorkload(Workload):
 
     def submit(self, operation: Operation) -> None:
         """Make one operation of the mix, and count it under its kind's name."""
-        operation.name, method = self._mix.pick(operation.random)
+        if (random := self._random) is None:
+            random = self._random = SplitMix(operation._source.random("ycsb").getrandbits(64))
+        random.move_to(operation.index)
+        operation._random = random
+        operation.name, method = self._only_kind or self._mix.pick(random)
         method(operation)
 
     def cleanup(self) -> None:
@@ -55,7 +65,9 @@ class CoreWorkload(Workload):
         if not (record := self._store.read(key, fields)):
             _not_found(operation, key)
             return None
-        for field in fields or () if self._verifies else ():
+        if not self._verifies:
+            return key
+        for field in fields or ():
             if record.get(field) != self._records.expected(key, field):
                 operation.fail("UnexpectedValue", f"{field} of {key} is not what was written")
                 return None
