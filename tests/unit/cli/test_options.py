@@ -80,6 +80,7 @@ def test_each_shell_gets_its_own_script(shell, start):
     [
         ("", "benchmark.yaml workload.py"),
         (" --template http", "benchmark.yaml"),
+        (" --template ycsb", "benchmark.yaml"),
         (" --template cache", "benchmark.yaml loader.py workload.py"),
     ],
 )

@@ -11,10 +11,11 @@ from paceline.cli.commands.options import load_project, with_exit_code, with_fil
 @click.argument("directory", default=".", metavar="[DIR]", type=click.Path())
 @click.option(
     "--template",
-    type=click.Choice(["plain", "http", "cache"]),
+    type=click.Choice(["plain", "http", "cache", "ycsb"]),
     default="plain",
     help="plain (the default): a workload in Python. http: requests to a server, with no code. "
-    "cache: data that is loaded once, and a workload on it.",
+    "cache: data that is loaded once, and a workload on it. "
+    "ycsb: YCSB's workloads A to F on PostgreSQL and Redis, with no code.",
 )
 @with_exit_code
 def init(directory: str, template: str) -> int:
