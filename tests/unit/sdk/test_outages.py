@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 
 from paceline.api.protocol.measurement import MalformedMeasurement
 from paceline.engine.benchmark.fine_seconds import fine_seconds
 from paceline.results.aggregate.merge import merge_round
+from paceline_sdk import Workload
 from paceline_sdk.shared import limits
+from paceline_sdk.testing import run_workload
 from tests.unit.sdk.virtual_round import control, load, measure_virtual, now, rate, run_virtual, taking
 
 
@@ -176,3 +179,11 @@ def test_the_seconds_around_many_long_events_are_limited():
     assert len(seconds) == limits.FINE_SECONDS
     assert {999, 1000, 1003, 20900, 20903} <= set(seconds)
     assert fine_seconds([]) is None
+
+
+def test_a_unit_test_of_a_workload_gets_the_figure():
+    class Slow(Workload):
+        def submit(self, operation):
+            time.sleep(0.2)
+
+    assert run_workload(Slow).longest_outage >= 0.15
