@@ -1,6 +1,7 @@
 """Rounds with events, measured by real recorders on a virtual clock."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from paceline.api.results.events import EventResult
@@ -28,6 +29,9 @@ def failover(seconds=40, tps=20):
             await asyncio.sleep(28 - now())
 
     planned = fine_seconds([(10, 3), (25, 3), (33, None)])
-    measured = run_virtual(submit, 2, txDuration=seconds, trim=2, rateControl=rate(tps), fineSeconds=planned)
+    pacing = {"txDuration": seconds, "trim": 2, "rateControl": rate(tps), "fineSeconds": planned}
+    # In a browser's test, this thread already runs an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        measured = thread.submit(run_virtual, submit, 2, **pacing).result()
     events = [event("kill", 10.02, 13.03), event("pause", 25.01, 28.0), event("command", 33.1, 34.5)]
     return with_events(measured, events)

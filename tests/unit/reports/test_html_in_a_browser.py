@@ -9,6 +9,7 @@ from paceline.reports.html.report import result_page
 from paceline.reports.html.suite import suite_page
 from paceline.results.compare.comparison import compare
 from paceline.results.formatting import format_seconds
+from tests.unit.reports.sample_events import failover
 from tests.unit.reports.sample_results import (
     HOSTILE,
     cache,
@@ -70,6 +71,7 @@ PAGES = {
     "compared scenarios": lambda: side_by_side(shop(), shop(scan=2)),
     "own metrics": lambda: result_page(with_own_metrics("<img src=x>&amp;")),
     "compared own metrics": lambda: side_by_side(with_own_metrics(), with_own_metrics("B")),
+    "events": lambda: result_page(result(failover(600, 2))),
     "crashed": lambda: result_page(crashed()),
     "no rounds": lambda: result_page(result(phase="Cancelled", reason="Cancelled", plan=None, seed=None)),
     "nothing succeeded": lambda: result_page(result(load(rate=0, failed=5))),

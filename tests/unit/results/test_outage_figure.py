@@ -2,6 +2,7 @@
 
 import pytest
 
+from paceline.api.protocol.report import Report
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.validation import Invalid, validate
 from paceline.results.aggregate.scenarios import merge_loads
@@ -116,3 +117,10 @@ def test_a_round_is_aborted_once_no_worker_has_had_a_success_for_so_long():
     assert running.aborted() is None
     one.make(20, 0.1, failure="Refused"), other.make(20, 0.1, failure="Refused")
     assert "longestOutage was 5.99 s" in running.aborted()
+
+
+def test_a_worker_that_ended_without_reporting_progress_does_not_keep_a_round_from_aborting():
+    running = watching("longestOutage > 5s")
+    running.workers[0].make(60, 0.1, failure="Refused")
+    running.workers[1].report = lambda: Report(state="done")
+    assert "longestOutage was 6 s" in running.aborted()

@@ -27,7 +27,7 @@ class ActivityRecorder:
         self._share = share
         self._most = min(share.timeline_bytes // 2, limits.SPANS)
         self._succeeded, self._failed, self._waiting = (Spans(filled=FINEST) for _ in range(3))
-        self._zero = self._origin = 0
+        self._zero = self._origin = NEVER
 
     def begin(self, zero: int, origin: int) -> None:
         self._zero, self._origin = zero, origin

@@ -51,17 +51,18 @@ def figures_so_far(label: str, reports: Sequence[Report]) -> RoundResult | None:
 def _outage(reports: Sequence[Report]) -> Json:
     """The longest recent outage, up to the oldest report, since that worker may have had a success since."""
     total, since, untils = ActivitySum(), 0.0, []
-    for report in reports:
+    # A worker with little to do may have ended before its first report of progress.
+    for report in (each for each in reports if each.progress or not each.final):
+        if not (activity := report.progress.activity if report.progress else None):
+            return {}
         try:
-            if not (report.progress and report.progress.activity):
-                return {}
-            total.add(read_activity(report.progress.activity.dump()))
+            total.add(read_activity(activity.dump()))
         except ValueError:
             # Such a worker fails the round later, with its measurement.
             return {}
-        since = max(since, report.progress.activity.since)
-        if not report.final and report.progress.activity.until is not None:
-            untils.append(report.progress.activity.until)
+        since = max(since, activity.since)
+        if not report.final and activity.until is not None:
+            untils.append(activity.until)
     found = total.outages(since, min(untils, default=None))
     return {"longest_outage": found.longest, "outage_resolution": found.resolution}
 
