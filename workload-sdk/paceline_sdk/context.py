@@ -18,15 +18,26 @@ T = TypeVar("T")
 _MOST_PROGRESS = 2**53
 
 
-class System(NamedTuple):
-    """The address of a system under test."""
+class Member(NamedTuple):
+    """The address of one member of a system."""
 
     host: str
     """The host name or IP address to connect to."""
     port: int
-    """The system's main port."""
+    """The main port."""
     ports: Mapping[str, int]
-    """The system's further ports, by name."""
+    """The further ports, by name."""
+
+
+class System(Member):
+    """The address of a system under test, which is that of its first member. It unpacks as three values."""
+
+    _members: tuple[Member, ...] = ()
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """All its members, by index."""
+        return self._members or (Member(*self),)
 
 
 class _Named(dict[str, T]):
@@ -41,8 +52,14 @@ class _Named(dict[str, T]):
         raise KeyError(f"no {self._noun} is named {name!r} ({known})")
 
 
+def _member(assigned: Mapping[str, Any]) -> Member:
+    return Member(assigned["host"], assigned["port"], _Named("port", assigned.get("ports") or {}))
+
+
 def _system(assigned: Mapping[str, Any]) -> System:
-    return System(assigned["host"], assigned["port"], _Named("port", assigned.get("ports") or {}))
+    system = System(*_member(assigned))
+    system._members = tuple(map(_member, assigned.get("members") or ()))
+    return system
 
 
 def _caches(noun: str, assigned: Mapping[str, Any] | None) -> Mapping[str, Cache]:

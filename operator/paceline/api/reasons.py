@@ -136,6 +136,7 @@ class Reason(StrEnum):
     # Events that only tell what happened.
     RUN_STARTED = "RunStarted"
     ROUND_STARTING = "RoundStarting"
+    EVENT_BEGAN = "EventBegan"
     ROUND_FINISHED = "RoundFinished"
     STEP_STARTED = "StepStarted"
     STEP_ENDED = "StepEnded"

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import sys
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api.base import Json
@@ -18,12 +18,11 @@ from paceline.api.status.common import TaskStatus
 from paceline.api.status.suite import SuiteStatus
 from paceline.cli import exits
 from paceline.cli.exits import Stop
+from paceline.cli.log_titles import fill_titles, other_titles, round_titles
 from paceline.cli.lookup import KeptRun, find_runs, kept_runs, result_of
 from paceline.cli.targets import Target
 from paceline.client.protocol import LIVE_LOGS, Client, Logs
 from paceline.engine.base_run import kept_scope
-from paceline.engine.benchmark.connector_setup import SETUP_ROLE, rounds_after_setup, setup_role
-from paceline.engine.benchmark.run import successor
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.engine.core.naming import child_name
 from paceline.engine.core.state import Resource
@@ -66,16 +65,11 @@ async def show_logs(
     tasks = await _read(
         client, owner, kept_scope(number), status.tasks if status.run == number else [], worker
     )
-    rounds = {
-        task: f'round "{round_.label}"{suffix}'
-        for position, round_ in enumerate(spec.rounds, start=1)
-        if label in (None, round_.label)
-        for task, suffix in _with_successors(child_name(owner, number, f"{position}-{round_.label}"), tasks)
-    }
+    rounds = round_titles(run, spec, label, tasks)
     logs = []
     if label is None:
         logs += await _fills(client, run, worker)
-        logs += _titled(tasks, _other_titles(run, spec, [task for task in tasks if task not in rounds]))
+        logs += _titled(tasks, other_titles(run, spec, [task for task in tasks if task not in rounds]))
     logs += _titled(tasks, rounds)
     logs = [log for log in logs if worker in (None, log.worker)]
     masker = await _masker(client, run, [spec.dump(), *json.loads(plan[records.RECIPES]).values()])
@@ -182,40 +176,8 @@ async def _fills(client: Client, run: KeptRun, worker: int | None) -> list[_Log]
                 and entry.created_at <= (run.summary.finished_at or entry.created_at)
             ):
                 tasks = await _read(client, cache, f"entry-{entry.attempt}-logs", entry.tasks, worker)
-                titles = {
-                    child_name(cache, entry.attempt, role): f"filling {cache.name}, the {word}"
-                    for role, word in (("system", "system"), ("generate", "generator"))
-                }
-                logs += _titled(tasks, titles)
+                logs += _titled(tasks, fill_titles(cache, entry.attempt))
     return logs
-
-
-def _other_titles(run: KeptRun, spec: BenchmarkSpec, tasks: Sequence[str]) -> dict[str, str]:
-    roles = {"prepare": "preparing"} | {
-        f"prepare-{n}": f"preparing, part {n}" for n in range(1, len(spec.rounds) + 1)
-    }
-    roles |= {setup_role(index): SETUP_ROLE for index in rounds_after_setup(spec)}
-    for epoch in range(len(spec.rounds) + 1):
-        suffix = ", after a reset" if epoch else ""
-        roles |= {f"{each.name}/{epoch or ''}": f"system {each.name}{suffix}" for each in spec.systems}
-        roles |= {f"{each.name}/{epoch or ''}": f"cache {each.name}{suffix}" for each in spec.caches}
-    known = {
-        task: title + suffix
-        for role, title in roles.items()
-        for task, suffix in _with_successors(child_name(run.owner, run.summary.run, role), tasks)
-    }
-    return known | {task: task for task in sorted(tasks) if task not in known}
-
-
-def _with_successors(task: str, tasks: Container[str]) -> Iterator[tuple[str, str]]:
-    """The task and its replacements, each with a suffix for its title.
-
-    A task is replaced when the storage refuses its volumes.
-    """
-    while successor(task) in tasks:
-        yield task, ", before its pods were replaced"
-        task = successor(task)
-    yield task, ""
 
 
 def _titled(tasks: Logs, titles: dict[str, str]) -> Iterator[_Log]:

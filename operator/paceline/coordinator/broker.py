@@ -94,6 +94,13 @@ class _TaskChannel:
             report.artifacts = self.artifacts.received(index)
         return True
 
+    def has_new_signals(self, index: int) -> bool:
+        """Whether a supervisor's last report shows that it lacks some of the orders."""
+        if (report := self.reports.get(index)) is None or report.signals is None:
+            return False
+        known = {each.id: each.over for each in report.signals}
+        return any(each.id not in known or (each.over and not known[each.id]) for each in self.orders.signals)
+
     def is_news(self, report: Report) -> bool:
         """Whether to wake the engine: it can act on a failure, or once all workers are in one state."""
         if report.state == "failed" or self.orders.assignment is None:
@@ -116,13 +123,13 @@ class Broker:
     def post(self, owner: ObjectRef, orders: Mapping[str, Orders]) -> None:
         """Replace all of a resource's orders."""
         old = self._channels.pop(owner, {})
-        before = {task: channel.orders.order for task, channel in old.items()}
+        before = {task: (channel.orders.order, channel.orders.signals) for task, channel in old.items()}
         if orders:
             self._channels[owner] = {
                 task: old[task].change(new) if task in old else _TaskChannel(new)
                 for task, new in orders.items()
             }
-        if before != {task: new.order for task, new in orders.items()}:
+        if before != {task: (new.order, new.signals) for task, new in orders.items()}:
             for listener in self._listeners.get(owner, ()):
                 listener.set()
 
@@ -194,10 +201,15 @@ class Broker:
         if missing := self._channel(caller).artifacts.missing(caller.index):
             return Order(order="upload", artifacts=missing).wire_fields()
         hold = min(wait, LONGEST_HOLD)
-        await self._until(caller, hold, lambda channel: channel is None or channel.orders.order != seen)
+
+        def has_changed(channel: _TaskChannel | None) -> bool:
+            return channel is None or channel.orders.order != seen or channel.has_new_signals(caller.index)
+
+        await self._until(caller, hold, has_changed)
         orders = self._channel(caller).orders
         start_at = orders.start_at if orders.order == "start" else None
-        return Order(order=orders.order, start_at=start_at).wire_fields()
+        signals = {"signals": [each.wire_fields() for each in orders.signals]} if orders.signals else {}
+        return Order(order=orders.order, start_at=start_at).wire_fields() | signals
 
     def _file(self, channel: _TaskChannel, caller: Caller, report: Report) -> None:
         earlier = channel.reports.get(caller.index)
@@ -206,7 +218,8 @@ class Broker:
         channel.reports[caller.index] = report
         if report.final:
             channel.artifacts.settle(caller.index)
-        if (earlier is None or earlier.state != report.state) and channel.is_news(report):
+        has_changed = earlier is None or (earlier.state, earlier.signals) != (report.state, report.signals)
+        if has_changed and channel.is_news(report):
             self._wake(caller.owner)
 
     def _channel(self, caller: Caller) -> _TaskChannel:

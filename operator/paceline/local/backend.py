@@ -16,11 +16,13 @@ from paceline.engine.core.causes import Cause
 from paceline.engine.core.reads import ReadUsage
 from paceline.engine.core.state import ObjectRef, ObservedState, Platform, Read, Resource, StorageCapabilities
 from paceline.engine.tasks import specs
+from paceline.engine.tasks.addresses import ChooseAddresses
 from paceline.local.agent import Agent
 from paceline.local.blobs import LocalBlobs
 from paceline.local.full_disk import has_room, is_full, make_room, remove_unwanted_volumes, starts_failing
 from paceline.local.home import Home
 from paceline.local.owned_resources import OwnedResource, OwnedResources
+from paceline.local.ports import choose_addresses
 from paceline.local.processes import Processes
 from paceline.local.task import LocalTask
 from paceline.local.trees import remove_tree
@@ -125,6 +127,8 @@ class LocalBackend:
                 return await owned.usage.until_now() if owned.usage and owned.usage.round == round_ else {}
             case ReadDamage(volume=name, key=key) if volume := owned.folder.find("volumes", name):
                 return await asyncio.to_thread(find_damage, volume, key)
+            case ChooseAddresses(wanted=wanted):
+                return choose_addresses(wanted)
             case reads.ReadStorage():
                 return StorageCapabilities(missing={"Snapshot": _COPIES, "Clone": _COPIES}, copies_only=True)
         return None

@@ -3,10 +3,13 @@
 import errno
 import os
 import tempfile
+from collections.abc import Iterable
 
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
+from paceline.api.status.clones import Source
 from paceline.api.status.common import Outcome
+from paceline.engine.cache.clones import member_sources
 from paceline.engine.core.state import Resource
 from paceline.engine.interruption import in_flight
 from paceline.local.home import Home
@@ -73,19 +76,22 @@ def remove_unwanted_volumes(cache: ResourceDir, status: Json) -> None:
 
     Normally the status is written first. On a full disk that write needs the space that the volumes take.
     """
-    wanted = {entry["source"]["volume"] for entry in status.get("entries", ()) if entry.get("source")}
+    wanted = _volumes(status.get("entries", ()))
     for name in cache.children("volumes").keys() - wanted:
         if path := cache.disown("volumes", name):
             remove_tree(path)
 
 
+def _volumes(entries: Iterable[Json]) -> set[str]:
+    sources = (Source.model_validate(entry["source"]) for entry in entries if entry.get("source"))
+    return {member.volume for source in sources for member in member_sources(source)}
+
+
 async def _give_up_fills(owned: OwnedResource, cache: Resource, agent: str, message: str) -> bool:
     """Empties the volumes of this agent's fills. The engine fails each fill when it sees the problem."""
-    volumes = {
-        entry["source"]["volume"]
-        for entry in cache.status.get("entries", ())
-        if entry["phase"] == "Filling" and entry.get("agent") == agent and entry.get("source")
-    } - owned.volume_problems.keys()
+    entries = cache.status.get("entries", ())
+    volumes = _volumes(each for each in entries if each["phase"] == "Filling" and each.get("agent") == agent)
+    volumes -= owned.volume_problems.keys()
     if volumes:
         await _discard_tasks(owned)
     for name in volumes:

@@ -2,13 +2,18 @@
 
 import asyncio
 import contextlib
-import re
+import random
 import socket
+from collections.abc import Sequence
 
 from paceline.api.references import Slot
+from paceline.engine.core.state import Address
+from paceline.engine.tasks.addresses import WantedAddress
 from paceline.engine.tasks.specs import TaskSpec
+from paceline_sdk.shared.readiness import http_probe, is_success
 
 HOST = "127.0.0.1"
+_LASTING_PORTS = range(20000, 30000)
 
 
 def choose_ports(spec: TaskSpec) -> dict[str, int]:
@@ -20,6 +25,8 @@ def choose_ports(spec: TaskSpec) -> dict[str, int]:
     server = spec.program.server if spec.program else None
     if server is None:
         return {}
+    if server.lasting:
+        return {"": server.lasting.address.port, **server.lasting.address.ports}
     referenced = {
         part
         for text in (*server.local_command, *server.local_init, *spec.env.values())
@@ -33,6 +40,23 @@ def choose_ports(spec: TaskSpec) -> dict[str, int]:
     return ports
 
 
+def choose_addresses(wanted: Sequence[WantedAddress]) -> list[Address]:
+    """These ports stay unused for a while, so they are ones that no outgoing connection will be given."""
+    free = filter(_is_free, random.sample(_LASTING_PORTS, len(_LASTING_PORTS)))
+    return [
+        Address.with_ports(
+            HOST, {name: next(free) if name in each.movable else port for name, port in each.ports}
+        )
+        for each in wanted
+    ]
+
+
+def _is_free(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_server((HOST, port)):
+        return True
+    return False
+
+
 async def accepts(port: int) -> bool:
     """The TCP readiness probe."""
     try:
@@ -44,10 +68,10 @@ async def accepts(port: int) -> bool:
 
 
 async def answers(port: int, path: str) -> bool:
-    """The HTTP readiness probe, which passes on a 2xx or 3xx status."""
+    """The HTTP readiness probe."""
     reader, writer = await asyncio.open_connection(HOST, port)
     try:
-        writer.write(f"GET {path} HTTP/1.1\r\nHost: {HOST}:{port}\r\nConnection: close\r\n\r\n".encode())
-        return bool(re.match(rb"HTTP/\S+ [23]\d\d", await reader.read(1 << 16)))
+        writer.write(http_probe(HOST, port, path))
+        return is_success(await reader.read(1 << 16))
     finally:
         writer.close()

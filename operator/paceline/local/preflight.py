@@ -17,7 +17,8 @@ def benchmark_problems(spec: BenchmarkSpec) -> Iterator[Problem]:
     for position, system in enumerate(spec.systems):
         yield from _system(system, ("spec", "systems", position))
     for position, round_ in enumerate(spec.rounds):
-        yield from _program(round_.command, ("spec", "rounds", position, "command"))
+        for place, command in round_.commands():
+            yield from _program(command, ("spec", "rounds", position, *place))
     if any(map(spec.has_javascript, spec.rounds)) and not shutil.which("node"):
         yield Problem(("spec", "caliper"), f"JavaScript needs node on PATH: {NODE_ADVICE}, or use --cluster")
 

@@ -32,6 +32,7 @@ class _Supervisor:
     def __init__(self, program: int) -> None:
         self._program = program
         self.code: int | None = None
+        self._handles_sigterm = False
 
     def follow(self, cli: socket.socket, child_ended: int) -> None:
         """Returns when the program has ended or is to be killed."""
@@ -45,6 +46,7 @@ class _Supervisor:
                 order = cli.recv(1)
             if order == STOP:
                 # As in a container, only the first process gets SIGTERM, and it stops its own children.
+                self._handles_sigterm = _handles(self._program, signal.SIGTERM)
                 _signal(self._program, signal.SIGTERM)
                 continue
             if order != KILL:
@@ -73,6 +75,9 @@ class _Supervisor:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == self._program:
                     self.code = os.waitstatus_to_exitcode(ended[1])
+                    if self._handles_sigterm and self.code == -signal.SIGTERM:
+                        # Like etcd, it shut down and then raised the signal again. A shell would say this.
+                        self.code = 128 + signal.SIGTERM
         except ChildProcessError:
             return False
         return True
@@ -85,6 +90,12 @@ def _signal(target: int, number: int) -> bool:
     except (ProcessLookupError, PermissionError):
         return False
     return True
+
+
+def _handles(pid: int, number: int) -> bool:
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:  # noqa: PTH123
+        return any(line.startswith(b"SigCgt:") and int(line[7:], 16) >> (number - 1) & 1 for line in status)
+    return False
 
 
 def _children() -> set[int]:

@@ -54,8 +54,7 @@ class LocalTask:
 
     @property
     def state(self) -> ObservedTask:
-        named = {name: port for name, port in self._ports.items() if name}
-        address = Address(HOST, self._ports[""], named) if self._ports else None
+        address = Address.with_ports(HOST, self._ports) if self._ports else None
         return ObservedTask(
             self.uid, tuple(worker.state for worker in self.workers), address, deleting=self.deleting
         )

@@ -18,11 +18,12 @@ from paceline.local.helper import CommandFile
 from paceline.local.ports import HOST, accepts, answers
 from paceline.local.processes import Launch, Processes, Started
 from paceline.local.resource_dir import ResourceDir
-from paceline.local.trees import change_owner
+from paceline.local.trees import change_owner, remove_tree
+from paceline_sdk.shared.readiness import PROBE_TIMEOUT
 from paceline_sdk.shared.trees import move_tree
 
-_PROBE_TIMEOUT = 10.0
 _SDK = (sys.executable, "-u", "-m", "paceline_sdk.worker")
+_SUPERVISOR = (sys.executable, "-P", "-m", "paceline_sdk.supervisor")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class Worker:
         at_gate = False
         try:
             self._lay_out()
+            await self._move_staged(inwards=True)
             if program is None:
                 self._update(replace(self.state, phase="running"))
             code = await self._run(_SDK, self.home / "work")
@@ -139,6 +141,16 @@ class Worker:
         """Whether the volume is filled where the system's user can reach it, and then moved into the home."""
         return mount.filling and self._context.outside
 
+    async def _move_staged(self, *, inwards: bool) -> None:
+        """A volume has data before its system starts only if that is a restart."""
+        for mount in filter(self._staged, self._context.spec.mounts):
+            assert mount.volume
+            kept, staged = self._context.host.find_volume(mount.volume) / "data", Path(self._fill(mount.data))
+            source, target = (kept, staged) if inwards else (staged, kept)
+            if source.exists():
+                await asyncio.to_thread(move_tree, source, target)
+                await asyncio.to_thread(remove_tree, source)
+
     async def _run_program(self, program: Program) -> int:
         self._update(replace(self.state, phase="running"))
         if program.server:
@@ -163,8 +175,7 @@ class Worker:
 
     async def _run_system(self, server: SystemSpec) -> int:
         context = self._context
-        own = context.spec.mounts[0]
-        data = Path(self._fill(own.data))
+        data = Path(self._fill(context.spec.mounts[0].data))
         if context.user:
             await asyncio.to_thread(self._hand_over, context.user)
         for port in context.ports.values():
@@ -174,15 +185,20 @@ class Worker:
             code = await self._run(self._arguments(server.local_init), data, context.user)
             if code:
                 return code
+        command, user = self._arguments(server.local_command), context.user
+        if server.supervised:
+            # The supervisor stays this user, since the system's may not be allowed to run this Python.
+            as_user = [f"--user={user.pw_name}"] if user else []
+            command, user = (
+                [*_SUPERVISOR, *as_user, *self._arguments(server.supervisor_options()), *command],
+                None,
+            )
         probe = asyncio.create_task(self._await_readiness(server, data))
         try:
-            code = await self._run(
-                self._arguments(server.local_command), data, context.user, server.stop_timeout
-            )
+            code = await self._run(command, data, user, server.stop_timeout)
         finally:
             probe.cancel()
-        if own.volume and self._staged(own):
-            await asyncio.to_thread(move_tree, data, context.host.find_volume(own.volume) / "data")
+        await self._move_staged(inwards=False)
         return code
 
     def _hand_over(self, user: pwd.struct_passwd) -> None:
@@ -199,7 +215,7 @@ class Worker:
         while True:
             await asyncio.sleep(pause := min(pause * 1.3, 0.5))
             try:
-                async with asyncio.timeout(_PROBE_TIMEOUT):
+                async with asyncio.timeout(PROBE_TIMEOUT):
                     if await self._ready(server, directory):
                         break
             except OSError:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from paceline.api.spec.system import System
-from paceline.engine.tasks.programs import system_task
+from paceline.engine.tasks.members import system_task
 from paceline.kube.resources.pod_template import pod_template
 from paceline.kube.settings import Settings
 

@@ -85,6 +85,12 @@ def _take_from_secret(workspace: Workspace, name: str, document: Json, places: l
             raise _invalid(name, place, secret) from None
 
 
+def _part(whole: Any, name: str) -> Any:
+    if isinstance(whole, list):
+        return whole[int(name)]
+    return [whole] if name == "members" and "host" in whole and name not in whole else whole[name]
+
+
 def _replaced(text: str, systems: Json, secrets: dict[str, str], file: str, place: Place) -> object:
     """A reference that is the whole text keeps its value's type. No value is searched for references."""
 
@@ -97,8 +103,8 @@ def _replaced(text: str, systems: Json, secrets: dict[str, str], file: str, plac
                 raise _invalid(file, place, f"uses {match[0]}, but {match[2][1:]} is not set: {advice}")
             return secrets.setdefault(match[0], value)
         try:
-            return reduce(getitem, (match[1] + match[2]).split("."), {"systems": systems})
-        except (KeyError, TypeError):
+            return reduce(_part, (match[1] + match[2]).split("."), {"systems": systems})
+        except (LookupError, TypeError, ValueError):
             known = ", ".join(systems) or "none"
             raise _invalid(file, place, f"uses {match[0]}, which has no value (systems: {known})") from None
 

@@ -114,7 +114,7 @@ def _context(assignment: Json, parameters: Json) -> Json:
     caches = (Cache(name, assigned) for name, assigned in assignment.get("caches", {}).items())
     context = {
         "workerParameters": parameters,
-        "systems": assignment.get("systems", {}),
+        "systems": {name: {"members": [each]} | each for name, each in assignment.get("systems", {}).items()},
         "outputs": assignment.get("outputs", {}),
         "caches": {
             each.name: {

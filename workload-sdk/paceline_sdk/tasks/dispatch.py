@@ -3,7 +3,6 @@ start-up."""
 
 import json
 import os
-import time
 from pathlib import Path
 
 from paceline_sdk.shared.errors import TaskError
@@ -58,7 +57,9 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
 
             return run_monitors(assignment["monitors"], control)
         case "gate":
-            return _gate(assignment, workdir, control)
+            from paceline_sdk.tasks.gate import run_gate
+
+            return run_gate(assignment, workdir, control)
         case "seal":
             from paceline_sdk.shared.volumes import seal
 
@@ -80,16 +81,3 @@ def _read_parameters(directory: Path) -> tuple[Json, int]:
         raise TaskError(
             WorkerReason.INVALID_PARAMETERS, f"the run's parameters record cannot be read: {error}"
         ) from None
-
-
-def _gate(assignment: Json, workdir: Path, control: Control) -> Json | None:
-    """Hold back a pod's command until the round starts. This runs in the pod's init container."""
-    (workdir / "context.json").write_text(json.dumps(assignment.get("context", {})), encoding="ascii")
-    start = control.barrier()
-    if start is None or control.stopping.wait(max(start - time.monotonic_ns(), 0) / 1e9):
-        return None
-    if assignment.get("helper") is not None:
-        from paceline_sdk.tasks.helper import hand_over
-
-        hand_over(assignment, workdir, start, control.start_at)
-    return {}

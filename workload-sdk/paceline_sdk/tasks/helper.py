@@ -55,7 +55,7 @@ def run_helper(assignment: Json, workdir: Path, control: Control, all_ended: thr
     if span is None:
         return None
     if not assignment["helper"].get("latencies"):
-        return {}
+        return {"begin": span.begin, "end": span.end} if assignment["helper"].get("timed") else {}
     # Reading takes CPU from commands that still run. And if one fails, that is the cause to report, not the
     # log that it left unfinished.
     while not all_ended.wait(_POLL):

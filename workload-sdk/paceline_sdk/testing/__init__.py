@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 Folder = str | os.PathLike[str]
-Address = tuple[str, int] | System | Json
+Address = tuple[str, int] | System | Json | list[tuple[str, int]]
 
 
 def run_workload(
@@ -181,6 +181,8 @@ def _surroundings(
 
 
 def _system(given: Address) -> Json:
+    if isinstance(given, list):
+        return _system(given[0]) | {"members": list(map(_system, given))}
     return given if isinstance(given, dict) else dict(zip(System._fields, given, strict=False))
 
 

@@ -15,12 +15,12 @@ from paceline_sdk.tasks.artifacts import ArtifactListing, has_entries
 from paceline_sdk.tasks.control import Control
 from paceline_sdk.user_code.tracebacks import clip
 from paceline_sdk.worker.artifact_upload import upload
+from paceline_sdk.worker.clock_offset import measure_offset
 from paceline_sdk.worker.connection import Connection, Interrupted
 
 _FIRST_SILENCE = 120.0
 _LARGEST_BODY = 8 * 1024 * 1024
 _LONGEST_NAME = 300
-_TIME_SAMPLES = 5
 # The first report waits this long. Most work is ready or done by then, which saves a request that would only
 # be interrupted.
 _QUIET_START = 0.2
@@ -128,7 +128,8 @@ class CoordinatorClient:
         """Send one report and follow the order that answers it. Return True once that order is `stored`."""
         ready = self.control.ready
         if ready and self._offset is None and not final:
-            self._offset = self._measure_offset()
+            # At the barrier the worker is idle, so the answers are prompt.
+            self._offset = measure_offset(lambda: self._ask("/v1/time")["time"])
 
         def body() -> bytes:
             report: Json = {
@@ -162,20 +163,6 @@ class CoordinatorClient:
         if order == earlier and time.monotonic() - asked < _SHORTEST_POLL:
             self._connection.pause(_jittered(2 * _SHORTEST_POLL))
         return bool(order == "stored")
-
-    def _measure_offset(self) -> float:
-        """The coordinator's clock minus this worker's monotonic clock. It is measured at the barrier, when
-        the worker is idle."""
-        earliest, latest = -math.inf, math.inf
-        for _ in range(_TIME_SAMPLES):
-            before = time.monotonic()
-            theirs: float = self._ask("/v1/time")["time"]
-            after = time.monotonic()
-            earliest, latest = max(earliest, theirs - after), min(latest, theirs - before)
-        # The requests only give bounds for the offset, and loose ones if the coordinator is busy. If this
-        # machine's own clock lies within them, it is the better estimate, since NTP usually keeps it right.
-        own = time.time() - time.monotonic()
-        return own if earliest <= own <= latest else (earliest + latest) / 2
 
     def _ask(self, path: str, body: Callable[[], bytes] | None = None, wait: float = 0) -> Json:
         """Retry until the answer is 200 or a refusal. The main thread decides when this has taken too

@@ -112,6 +112,8 @@ class GateAssignment(BaseAssignment):
     """What to write to $PACELINE_WORKDIR/context.json. The gate itself does not need to understand it."""
     helper: HelperTask | None = None
     """Present if a helper runs beside the command. The gate passes it on to that helper."""
+    own_host: str | None = None
+    """A member's name in DNS. The gate reports `ready` only once that leads to its own pod."""
 
 
 class MonitorsAssignment(BaseAssignment):

@@ -32,8 +32,8 @@ class VolumeSetup(Message):
     """Whether to verify that the manifest's `user`, if it has one, is the worker's own user ID."""
 
 
-class SystemAddress(Message):
-    """Where a system under test listens."""
+class MemberAddress(Message):
+    """Where one member of a system listens."""
 
     host: str
     """Its host name or IP address."""
@@ -41,6 +41,13 @@ class SystemAddress(Message):
     """Its main port."""
     ports: dict[str, int]
     """Its other ports, by name."""
+
+
+class SystemAddress(MemberAddress):
+    """Where a system under test listens, which is where its first member does."""
+
+    members: list[MemberAddress] | None = None
+    """All its members, by index. It is absent if there is only one."""
 
 
 class CacheContext(Message):

@@ -25,3 +25,5 @@ class HelperTask(Message):
 
     latencies: LogsToRead | None = None
     """The logs to read once every command has ended. The helper's result is then a measurement."""
+    timed: bool | None = None
+    """Whether its result is {begin, end}: when the command ran, in seconds from startAt."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from paceline.api.protocol.message import Message
+from paceline.api.protocol.signals import Signal
 
 OrderName = Literal["wait", "start", "collect", "stop", "upload", "stored"]
 
@@ -19,3 +20,5 @@ class Order(Message):
     """When to pass the barrier, in Unix time on the coordinator's clock. It comes only with `start`."""
     artifacts: list[int] | None = None
     """The files to send, as positions in the report's artifacts.files. It comes only with `upload`."""
+    signals: list[Signal] | None = None
+    """For a member's supervisor: its events in the round that is running."""

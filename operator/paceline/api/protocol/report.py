@@ -8,6 +8,7 @@ from paceline.api.base import Integer, Json, Number, Stored
 from paceline.api.protocol.activity import WorkerActivity
 from paceline.api.protocol.artifacts import Artifacts
 from paceline.api.protocol.own_metrics import WorkerMetrics
+from paceline.api.protocol.signals import SignalReport
 from paceline.api.protocol.so_far import SoFar
 
 # The limits on what workers send. docs/limits.md lists them.
@@ -116,6 +117,8 @@ class Report(Stored):
     artifacts: Artifacts | None = None
     """In a final report, what is in the artifacts folder. Before the barrier, an empty object says that the
     folder is not empty. It is absent if the folder is."""
+    signals: Annotated[list[SignalReport], Field(max_length=64)] | None = None
+    """From a member's supervisor: the events of its last order. An order with other ones comes at once."""
     seen: Annotated[str, Field(max_length=64)] | None = None
     """The last order that the worker received."""
     wait: Annotated[float, Field(ge=0)] = 0

@@ -208,7 +208,11 @@ class BenchmarkSpec(Model):
                 place = ("monitors", "queries", position, "query")
                 check_references(query.query, {*known, *ROUND_REFERENCES}, *place)
         for position, round_ in enumerate(self.rounds):
-            check_references(_event_texts(round_), known, "rounds", position)
+            texts = _event_texts(round_)
+            check_references(texts["events"], known, "rounds", position, "events")
+            check_references(texts["restart"], {"workerParameters.*"}, "rounds", position, "restart")
+            for at, event in enumerate(round_.events or ()):
+                check_references(event.image, (), "rounds", position, "events", at, "image")
         known |= {"worker.index", "worker.total", ARTIFACTS_PATH}
         check_references(self.workers.pod.dump().get("env"), known | paths, "workers", "pod", "env")
         for position, round_ in enumerate(self.rounds):

@@ -15,6 +15,10 @@ from paceline.api.spec.pod import Pod
 from paceline.api.units import Duration, PositiveDuration
 
 Action = Literal["kill", "stop", "pause"]
+NEEDS_COMMAND = (
+    "on a cluster, a system that an event names needs a command, since its supervisor cannot read the "
+    "image's entrypoint"
+)
 _INDEX: TypeAdapter[int] = TypeAdapter(Annotated[Integer, Field(ge=0, lt=limits.REPLICAS)])
 
 

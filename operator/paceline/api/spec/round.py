@@ -233,6 +233,14 @@ class Round(Model):
             for at, text in enumerate(scenario.round_thresholds):
                 yield ("scenarios", position, "thresholds", at), text
 
+    def commands(self) -> Iterator[tuple[FieldPath, list[str]]]:
+        """Its own command and its events', each with its place."""
+        if self.command:
+            yield ("command",), self.command
+        for position, event in enumerate(self.events or ()):
+            if event.program:
+                yield ("events", position, *(() if event.command else ("member",)), "command"), event.program
+
     def check_figure(
         self, figure: FigureName, monitors: Monitors | None, threshold: Threshold | None = None
     ) -> None:

@@ -61,6 +61,22 @@ class PlanCursor(Stored):
     """How far the item has come."""
 
 
+class EventStatus(Stored):
+    """What has become of one event of the round that is running."""
+
+    member: int | None = None
+    """The member that it is for, once that is known."""
+    at: Instant | None = None
+    """When it began."""
+    until: Instant | None = None
+    """When the member was continued or started again, or the command ended."""
+    problem: str | None = None
+    settled: bool = False
+    """Nothing more will come of it."""
+    awaited_since: Instant | None = None
+    """Since when the round, which has ended, waits for the member to be ready again."""
+
+
 class BenchmarkStatus(Status):
     """The state of a Benchmark's latest run, and a list of its earlier runs."""
 
@@ -94,6 +110,8 @@ class BenchmarkStatus(Status):
     """Identifies the content of filesFrom that the run started from."""
     cursor: PlanCursor | None = None
     """The item of the run's plan that is being worked on, and its state. Absent while the run is queued."""
+    events: list[EventStatus] | None = None
+    """The events of the round that is running."""
     tasks: list[TaskStatus] = Field(default_factory=list)
     """The run's Jobs that still exist."""
     replaced: list[str] = Field(default_factory=list)

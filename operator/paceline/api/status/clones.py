@@ -16,6 +16,9 @@ class Source(Stored):
     """Whether the volume is ReadOnlyMany as well as ReadWriteOnce. Release 0.1.0 made some such volumes."""
     read_write_many: bool = False
     """Whether the volume is ReadWriteMany."""
+    replicas: int | None = None
+    """For a system with several members, how many. The volume and the snapshot are the first one's, and the
+    names of the others' follow from theirs."""
 
 
 class Fallback(Stored):

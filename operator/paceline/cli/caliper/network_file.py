@@ -41,8 +41,8 @@ class NetworkFile:
             isinstance(each or "", str) for each in commands.values()
         ):
             yield f"{self.locate(('caliper', 'command'))} must have the texts start and end"
-        known = {f"systems.{each.name}.{part}" for each in spec.systems for part in ("host", "port")}
-        known |= {f"systems.{each.name}.ports.{name}" for each in spec.systems for name in each.ports}
+        known = {name for each in spec.systems for name in each.address_references(f"systems.{each.name}")}
+        known |= {name for each in spec.systems for name in each.member_references(f"systems.{each.name}")}
         # Only its DataCache says which ports a cache's system has.
         later = ("env.", *(f"systems.{cache.name}." for cache in spec.caches))
         for place, name in references(self.document):

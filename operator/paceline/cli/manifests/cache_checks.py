@@ -6,12 +6,14 @@ from paceline.api.fields import suggestion
 from paceline.api.reasons import Reason
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
+from paceline.api.spec.events import NEEDS_COMMAND
 from paceline.api.validation import Problem
 from paceline.cli.manifests.documents import Document
 from paceline.cli.manifests.project import Project, Purpose
 from paceline.cli.manifests.ycsb_files import request_problems
 from paceline.engine.benchmark.plan import check_fit
-from paceline.engine.cache.recipes import gather, resolve
+from paceline.engine.benchmark.system_plan import systems_of
+from paceline.engine.cache.recipes import Recipes, gather, resolve
 from paceline.engine.core.errors import Failure
 from paceline.engine.tasks.command_variables import command_places, generator_places, shared_variables
 
@@ -40,7 +42,9 @@ def cache_problems(
     project.warnings += [document.locate(Problem(("spec",), each)) for each in shared_variables(places)]
     try:
         if isinstance(spec, BenchmarkSpec):
-            check_fit(spec, gather(names, caches.__getitem__))
+            check_fit(spec, recipes := gather(names, caches.__getitem__))
+            if purpose in ("cluster", "render"):
+                yield from _without_a_command(spec, recipes)
         else:
             resolve(gather([document.name], caches.__getitem__), document.name, {})
     except KeyError:
@@ -49,6 +53,14 @@ def cache_problems(
         # A parameter that has no default is no error if a request supplies it.
         if failure.reason != Reason.UNKNOWN_REFERENCE or not _requested_with_more(project, document.name):
             yield Problem(("spec", field_name), failure.message)
+
+
+def _without_a_command(spec: BenchmarkSpec, recipes: Recipes) -> Iterator[Problem]:
+    systems = systems_of(spec, recipes)
+    for index, round_ in enumerate(spec.rounds):
+        for position, event in enumerate(round_.events or ()):
+            if event.system and not systems[event.system].command:
+                yield Problem(("spec", "rounds", index, "events", position, "system"), NEEDS_COMMAND)
 
 
 def _requested_with_more(project: Project, cache: str) -> bool:

@@ -49,7 +49,8 @@ class InlineFiles:
     def add_benchmark(self, spec: BenchmarkSpec) -> Iterator[Problem]:
         for position, round_ in enumerate(spec.rounds):
             place, image = ("spec", "rounds", position), spec.image_of(round_)
-            yield from self._add_arguments((*place, "command"), round_.command, identifying=False)
+            for own, command in round_.commands():
+                yield from self._add_arguments((*place, *own), command, identifying=False)
             for load in spec.loads_of(round_):
                 own = (*place, *load.place)
                 named: list[tuple[FieldPath, str]] = [((*own, "workload", "module"), load.workload.module)]

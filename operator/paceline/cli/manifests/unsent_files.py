@@ -27,7 +27,8 @@ def benchmark_warnings(spec: BenchmarkSpec, sent: InlineFiles, within: FieldPath
     yield from _in_values(spec.worker_parameters, (*within, "workerParameters"), sent)
     for position, round_ in enumerate(spec.rounds):
         place = (*within, "rounds", position)
-        yield from _in_command(round_.command, (*place, "command"), sent)
+        for own, command in round_.commands():
+            yield from _in_command(command, (*place, *own), sent)
         for load in spec.loads_of(round_):
             yield from _in_values(
                 load.workload.arguments, (*place, *load.place, "workload", "arguments"), sent

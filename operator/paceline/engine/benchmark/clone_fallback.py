@@ -8,7 +8,7 @@ from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundWarning
 from paceline.api.status.clones import Fallback
 from paceline.engine.benchmark.run import Run
-from paceline.engine.core.actions import Delete
+from paceline.engine.benchmark.system_volumes import delete_volumes
 from paceline.engine.tasks.refused_claims import ClaimRefused, advice_on
 
 _QUOTED_CHARACTERS = 600
@@ -43,9 +43,7 @@ def fall_back(run: Run, refused: ClaimRefused) -> None:
 
 def replaced_have_gone(run: Run) -> bool:
     """Successors wait for this, since they need the same room on the nodes, in quotas and in the budget."""
-    for name in run.status.replaced:
-        if (volume := run.observed.volumes.get(name)) and not volume.deleting:
-            run.builder.actions.append(Delete("volume", name, volume.uid))
+    delete_volumes(run, run.status.replaced)
     if any(map(run.tasks.task_status, run.status.replaced)):
         run.set_progress("replacing the pods whose volumes were refused")
         return False

@@ -47,8 +47,7 @@ def set_up_connector(run: Run, index: int) -> bool:
         return True
     if environment is None:
         return False
-    values = {key: value for key, value in environment.values.items() if not key.startswith("caches.")}
-    values |= worker_values(1)
+    values = environment.values_without_caches | worker_values(1)
     pod = without_later_values(spec.pod_of(round_), set(values))
     task = TaskSpec(
         name=name,

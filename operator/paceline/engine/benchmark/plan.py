@@ -5,14 +5,18 @@ The run reads only that record from then on. `items.compiler` turns it into the 
 
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import partial
 
 from paceline.api.base import Json
+from paceline.api.fields import suggestion
 from paceline.api.reasons import Reason
 from paceline.api.results import records
 from paceline.api.spec.benchmark import QUIET_FIELDS, BenchmarkSpec
+from paceline.api.spec.events import unknown_targets
 from paceline.api.validation import Invalid, Problem, validate
 from paceline.engine.benchmark.run import Run
+from paceline.engine.benchmark.system_plan import systems_of
 from paceline.engine.cache.recipes import Recipes, check_request, dump_recipes, gather, read_live_recipe
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.files_from import all_files, binary_hash, text_files
@@ -69,8 +73,9 @@ def outline(spec: BenchmarkSpec) -> Json:
     monitors = [plan["monitors"]] if spec.monitors else []
     for each in monitors:
         each["headers"] = {name: _hashed(value) for name, value in each["headers"].items()}
-    for holder in (plan["workers"], *plan["rounds"], *plan["systems"], *monitors):
-        for variable in holder["pod"].get("env", ()):
+    events = [event for round_ in plan["rounds"] for event in round_.get("events", ())]
+    for holder in (plan["workers"], *plan["rounds"], *plan["systems"], *monitors, *events):
+        for variable in holder.get("pod", {}).get("env", ()):
             if "value" in variable:
                 variable["value"] = _hashed(variable["value"])
     return plan
@@ -99,8 +104,8 @@ def check_fit(spec: BenchmarkSpec, recipes: Recipes) -> None:
             problems.append(Problem((*place, "sharing"), "applies only to a Keyed cache of plain files"))
         offered = {f"caches.{request.name}.path"}
         if recipe.system:
-            parts = ("host", "port", *(f"ports.{name}" for name in recipe.system.ports))
-            offered = {f"systems.{request.name}.{part}" for part in parts}
+            prefix = f"systems.{request.name}"
+            offered = {*recipe.system.address_references(prefix), *recipe.system.member_references(prefix)}
         problems += [
             Problem(
                 ("spec", *where), f"$({name}) is not known: this cache offers {', '.join(sorted(offered))}"
@@ -109,5 +114,21 @@ def check_fit(spec: BenchmarkSpec, recipes: Recipes) -> None:
             if name.startswith((f"caches.{request.name}.", f"systems.{request.name}."))
             and name not in offered
         ]
-    if problems:
+    if problems := [*problems, *_event_problems(spec, recipes)]:
         raise Invalid(*problems)
+
+
+def _event_problems(spec: BenchmarkSpec, recipes: Recipes) -> Iterator[Problem]:
+    replicas = {name: len(system.members) for name, system in systems_of(spec, recipes).items()}
+    requests = {request.name: request for request in spec.caches}
+    for index, round_ in enumerate(spec.rounds):
+        for place, problem in unknown_targets(round_.events or (), round_.restart or (), replicas):
+            yield Problem(("spec", "rounds", index, *place), problem)
+        for position, restart in enumerate(round_.restart or ()):
+            if request := requests.get(restart.system):
+                own = request.non_identifying
+                free = recipes[request.recipe].non_identifying if own is None else own
+                for name in (each for each in restart.parameters or () if each not in free):
+                    hint = suggestion(name, free) or ": the data would be another entry's"
+                    place = ("spec", "rounds", index, "restart", position, "parameters", name)
+                    yield Problem(place, f"is not among the cache's nonIdentifying parameters{hint}")

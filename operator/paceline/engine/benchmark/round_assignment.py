@@ -9,10 +9,10 @@ from paceline.api.spec.loads import Load
 from paceline.engine.benchmark.abort_conditions import watch_for
 from paceline.engine.benchmark.caliper_tasks import caliper_host
 from paceline.engine.benchmark.connector_setup import worker_arguments
+from paceline.engine.benchmark.environment import RoundEnvironment
 from paceline.engine.benchmark.fine_seconds import fine_seconds
 from paceline.engine.benchmark.round_helper import helper_task
 from paceline.engine.benchmark.run import Run
-from paceline.engine.benchmark.systems import RoundEnvironment
 from paceline.engine.core.actions import ScenarioOrders
 from paceline.engine.tasks.arguments import bind_arguments
 from paceline.engine.tasks.programs import worker_values

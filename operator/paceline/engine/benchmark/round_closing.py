@@ -65,6 +65,7 @@ def publish_summary(run: Run, index: int) -> RoundSummary:
     if lost_a_system(run.status.ending) and (summary.partial or summary.failed):
         mark_system_lost(summary)
     run.status.rounds.append(summary)
+    run.status.events = None
     run.tasks.release([run.round_name(index), monitors_task(run, index)])
     missed = [verdict.threshold for verdict in summary.thresholds if not verdict.passed]
     outcome = "was cut short" if summary.partial else f"missed {', '.join(missed)}" if missed else "finished"

@@ -6,19 +6,16 @@ workers measured until the monitors' values can be added.
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from paceline.api.base import Json
-from paceline.api.protocol.message import RawJson
-from paceline.api.protocol.report import OUTPUT_BYTES
-from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundResult, RoundSummary
 from paceline.engine.benchmark.clone_fallback import fallback_warnings
+from paceline.engine.benchmark.events import add_events
 from paceline.engine.benchmark.masking import masker_for
 from paceline.engine.benchmark.monitoring import monitors_task
 from paceline.engine.benchmark.round_artifacts import artifact_warnings
+from paceline.engine.benchmark.round_outputs import OUTPUTS
 from paceline.engine.benchmark.run import Run
-from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadUsage
 from paceline.results.aggregate.aggregator import AggregatedMeasurement
 from paceline.results.aggregate.monitors import add_monitors, unanswered, without_monitors
@@ -29,7 +26,7 @@ from paceline.results.evaluate.truncate import abridged
 from paceline.results.masking import masked_figures
 
 SUMMARY = "summary.json"
-_WHOLE, _WINDOW, _OUTPUTS = "round.json", "window.json", "outputs.json"
+_WHOLE, _WINDOW = "round.json", "window.json"
 
 
 def store_partial(run: Run, index: int, measurements: Mapping[int, Json | AggregatedMeasurement]) -> None:
@@ -38,7 +35,7 @@ def store_partial(run: Run, index: int, measurements: Mapping[int, Json | Aggreg
     loads = run.spec.loads_of(round_)
     result = merge_loads(round_.label, loads, measurements, round_.all_thresholds, partial=True)
     _add_usage(run, index, result)
-    _store_figures(run, index, result)
+    _store_figures(run, index, add_events(run, index, result))
 
 
 def store_monitored(run: Run, index: int, reported: Json | None) -> None:
@@ -55,7 +52,7 @@ def store_measured(run: Run, index: int, start: float, result: RoundResult) -> N
     """Store what the workers measured. Without monitors, these are the final figures."""
     if result.started_at is None:
         result.started_at, result.measured_from, result.ended_at = start, start, start + result.duration
-    _add_usage(run, index, result)
+    _add_usage(run, index, result := add_events(run, index, result))
     result.warnings += fallback_warnings(run)
     result.warnings += unjudged_conditions(result, run.spec.rounds[index].abort_conditions)
     if not run.spec.monitors:
@@ -101,30 +98,6 @@ def as_in_result(result: RoundResult) -> str:
     return json.dumps(result.model_dump(mode="json"))
 
 
-@dataclass
-class _Outputs:
-    """The outputs of the rounds read so far, each as the text of one member of a JSON object."""
-
-    members: list[str] = field(default_factory=list)
-    size: int = 0
-
-
-def earlier_outputs(run: Run, index: int) -> RawJson:
-    """The outputs of the rounds before `index`, by label. Each round's record is read only once."""
-    outputs = run.observed.once(run.name("outputs"), _Outputs)
-    for position in range(len(outputs.members), index):
-        text = run.builder.required_record(run.round_record(position))[_OUTPUTS]
-        outputs.members.append(f"{json.dumps(run.spec.rounds[position].label)}: {text}")
-        outputs.size += len(text.encode())
-    if outputs.size > OUTPUT_BYTES:
-        raise Failure(
-            Reason.OUTPUTS_TOO_LARGE,
-            f"the rounds so far published more than {OUTPUT_BYTES >> 20} MiB, which every later worker "
-            "would get: keep bulk data in a cache",
-        )
-    return RawJson(f"{{{', '.join(outputs.members[:index])}}}")
-
-
 def _add_usage(run: Run, index: int, result: RoundResult) -> None:
     if (
         (run.spec.systems or run.spec.caches)
@@ -153,7 +126,7 @@ def _store_figures(run: Run, index: int, result: RoundResult, reported: Json | N
     files = {
         _WHOLE: as_in_result(shown),
         SUMMARY: json.dumps(abridged(shown.summary(), len(run.spec.rounds)).dump()),
-        _OUTPUTS: json.dumps(result.outputs, ensure_ascii=False, separators=(",", ":")),
+        OUTPUTS: json.dumps(result.outputs, ensure_ascii=False, separators=(",", ":")),
     }
     run.builder.store(run.round_record(index), run.work_scope, files)
 

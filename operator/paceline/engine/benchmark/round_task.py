@@ -12,13 +12,15 @@ from paceline.engine.benchmark import round_records
 from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.caliper_tasks import with_connector
+from paceline.engine.benchmark.environment import RoundEnvironment
+from paceline.engine.benchmark.events import events_are_ready, follow_events, progress_of_events
 from paceline.engine.benchmark.masking import masked_progress
 from paceline.engine.benchmark.progress import measuring
 from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
 from paceline.engine.benchmark.round_assignment import assign_round
 from paceline.engine.benchmark.round_helper import artifact_values, helper_task
+from paceline.engine.benchmark.round_outputs import earlier_outputs
 from paceline.engine.benchmark.run import Run
-from paceline.engine.benchmark.systems import RoundEnvironment
 from paceline.engine.core.actions import SampleUsage
 from paceline.engine.core.builder import RETRY
 from paceline.engine.core.errors import Failure
@@ -43,10 +45,12 @@ def start_workers(run: Run, index: int, environment: RoundEnvironment) -> bool:
     task = _ensure_task(run, index, environment)
     if task is None:
         return False
-    started = task.pass_barrier()
+    # Once the barrier is stored, the events' commands may be past their gates.
+    hold = not (task.has_barrier() or events_are_ready(run, index, environment))
+    started = task.pass_barrier(hold=hold)
     task.check()
     if not started:
-        _await_workers(run, index, task, task.ready_workers())
+        _await_workers(run, index, task, task.ready_workers(), ", and its events are not" if hold else "")
     return started
 
 
@@ -59,12 +63,13 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
     task.pass_barrier()  # which repeats the order to start, for a coordinator that has restarted
     task.check()
     task.prompt_helpers()
+    settled = follow_events(run, index, environment, task.task_status.started_at or 0, over=task.done())
     if environment.system_tasks:
         run.builder.actions.append(SampleUsage(spec.name, environment.system_tasks))
     if spec.program and sum(worker.phase != "pending" for worker in task.state.workers) != spec.workers:
         # Every gate has opened, but a command's own container can still fail to start.
         _await_workers(run, index, task, spec.workers)
-    elif task.done():
+    elif task.done() and settled:
         kept = store_artifacts(run, index, task.reports)
         if kept and (result := _measure(run, without_monitors(round_, run.spec.monitors), task)):
             round_records.store_measured(run, index, task.task_status.started_at or 0, result)
@@ -73,11 +78,14 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         raise Failure(
             Reason.ROUND_TIMEOUT, f"{spec.role} exceeded its timeout of {round_.time_limit:g}s{where}"
         )
+    elif task.done():
+        run.set_progress(f"{round_heading(run, index)}: waiting for its events to end")
     else:
         loads = run.spec.loads_of(round_)
         abort_if_needed(round_, loads, task)
         # The note goes in the heading, since a terminal replaces the rest of the summary with a bar.
         heading = round_heading(run, index) + progress_note(run.observed, spec.name)
+        heading += progress_of_events(run, index)
         run.status.progress = masked_progress(run, index, measuring(heading, round_, loads, task))
         run.builder.requeue_after(run.observed.platform.progress_interval)
 
@@ -92,7 +100,7 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
     values |= artifact_values(run.spec, run.spec.rounds[index])
     spec = with_connector(_task_spec(run, index, environment, values), run.spec, run.spec.rounds[index])
     # Outputs that are too large fail the run here, before a task is created for them.
-    outputs = round_records.earlier_outputs(run, index)
+    outputs = earlier_outputs(run, index)
     new, mounted = run.tasks.task_status(spec.name) is None, {mount.name for mount in spec.mounts}
     if new and not can_clone(
         run, [granted for granted in environment.granted if granted.request.name in mounted]
@@ -109,8 +117,8 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
     return task
 
 
-def _await_workers(run: Run, index: int, task: Task, ready: int) -> None:
-    state = f"{ready}/{task.spec.workers} workers ready"
+def _await_workers(run: Run, index: int, task: Task, ready: int, note: str = "") -> None:
+    state = f"{ready}/{task.spec.workers} workers ready{note}"
     run.status.progress = Progress(
         summary=f"{round_heading(run, index)}: {state}{progress_note(run.observed, task.spec.name)}",
         activity="Starting",

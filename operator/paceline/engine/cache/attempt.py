@@ -10,7 +10,7 @@ from paceline.api.status.cache import Entry, FillStep
 from paceline.api.status.common import Progress
 from paceline.engine.cache.recipes import ResolvedRequest, load_recipes, resolve
 from paceline.engine.core.builder import DecisionBuilder
-from paceline.engine.core.naming import child_name
+from paceline.engine.core.naming import child_name, member_role
 from paceline.engine.tasks.programs import step_pod
 from paceline.engine.tasks.spec_location import SpecLocation
 from paceline.engine.tasks.task_set import TaskSet
@@ -37,6 +37,9 @@ class Attempt:
 
     def name(self, role: str) -> str:
         return child_name(self.observed.resource, self.entry.attempt, role)
+
+    def member_name(self, role: str, member: int) -> str:
+        return self.name(member_role(role, member))
 
     def _owner_location(self) -> SpecLocation:
         """Where the data's owner is in the manifest. The system and the built-in tasks take their settings

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from paceline.api.spec.datacache import AccessMode, Storage
 from paceline.api.status.clones import Source
+from paceline.engine.core.naming import sibling_name
 
 
 def source_for(source: Source, storage: Storage, refused: Collection[str]) -> Source:
@@ -13,6 +14,18 @@ def source_for(source: Source, storage: Storage, refused: Collection[str]) -> So
     if storage.clone_strategy == "Copy" or any(each in refused for each in ("Snapshot", "Clone")):
         return source.model_copy(update={"strategy": "Copy", "snapshot": None})
     return source
+
+
+def member_source(source: Source, member: int) -> Source:
+    """All members' names follow from one fill's, so no clone can mix two fills."""
+    if not member:
+        return source
+    snapshot = source.snapshot and sibling_name(source.snapshot, member)
+    return source.model_copy(update={"volume": sibling_name(source.volume, member), "snapshot": snapshot})
+
+
+def member_sources(source: Source) -> list[Source]:
+    return [member_source(source, member) for member in range(source.replicas or 1)]
 
 
 def optional_strategy(source: Source, storage: Storage) -> frozenset[str]:

@@ -9,15 +9,17 @@ from paceline.api.reasons import Reason
 from paceline.api.results import records
 from paceline.api.status.clones import Source
 from paceline.engine.cache.attempt import REQUEST, Attempt
+from paceline.engine.cache.clones import member_sources
 from paceline.engine.cache.demands import MANIFEST
-from paceline.engine.cache.generate import OUTPUTS, generate, hold_inputs, stop_system
+from paceline.engine.cache.generate import OUTPUTS, generate, hold_inputs, stop_members
 from paceline.engine.cache.grants import PendingDemand
 from paceline.engine.cache.keys import differences, for_status, shown
 from paceline.engine.cache.recipes import dump_recipes, gather, load_recipes
+from paceline.engine.cache.repair import missing_volume
 from paceline.engine.cache.strategy import take_snapshot, verify
 from paceline.engine.cache.volume import new_source, provide_volume
 from paceline.engine.core.errors import Failure
-from paceline.engine.core.reads import ReadRecord, Refresh
+from paceline.engine.core.reads import ReadRecord
 from paceline.engine.tasks.bundles import bundle_is_stored
 from paceline.engine.tasks.refused_claims import ClaimRefused
 from paceline.engine.tasks.specs import Mount, TaskSpec, home_path
@@ -41,16 +43,14 @@ def advance(attempt: Attempt, demands: list[PendingDemand], identities: dict[str
         else:
             attempt.go_to("generate")
         return
-    volume = attempt.observed.volumes.get(source.volume)
-    if volume is None or volume.deleting:
-        attempt.observed.read(Refresh("volume", source.volume))
-        raise Failure(Reason.VOLUME_LOST, f"the volume {source.volume} was deleted during the fill")
-    if volume.problem:
-        raise Failure(Reason.VOLUME_FAILED, volume.problem)
+    if lost := missing_volume(attempt.observed, source):
+        raise Failure(Reason.VOLUME_LOST, f"the volume {lost} was deleted during the fill")
+    if problem := attempt.observed.volumes[source.volume].problem:
+        raise Failure(Reason.VOLUME_FAILED, problem)
     if entry.step == "generate":
         _generate(attempt, source)
     elif entry.step == "stop":
-        stop_system(attempt, source)
+        stop_members(attempt)
     elif entry.step == "seal":
         _seal(attempt, source)
     elif entry.step == "snapshot":
@@ -119,23 +119,32 @@ def _generate(attempt: Attempt, source: Source) -> None:
 
 
 def _seal(attempt: Attempt, source: Source) -> None:
-    entry, name, system = attempt.entry, attempt.name("manifest"), attempt.spec.system
-    if stored := attempt.builder.record(name):
-        manifest = json.loads(stored[MANIFEST])
-        # Empty files are valid output of a generator. A system leaves some, such as locks, even if it saved
-        # nothing.
-        if system and not manifest["content"]["bytes"]:
-            raise Failure(Reason.EMPTY_VOLUME, _why_empty(attempt))
-        if not_kept := manifest.get("notKept"):
-            attempt.builder.record_event(Reason.NOT_KEPT, f"{entry.key:.12}: {not_kept}", warning=True)
-        entry.manifest_record, entry.bytes = name, manifest["content"]["bytes"]
-        attempt.tasks.release()
-        attempt.go_to("snapshot")
+    """Each member's volume gets a manifest of its own. The first one's is the entry's."""
+    entry = attempt.entry
+    sealed = [_manifest_of(attempt, *each) for each in enumerate(member_sources(source))]
+    if len(manifests := list(filter(None, sealed))) < len(sealed):
+        attempt.set_progress("writing the manifest")
         return
-    attempt.set_progress("writing the manifest")
+    sizes = [manifest["content"]["bytes"] for manifest in manifests]
+    # Empty files are valid output of a generator. A system leaves some, such as locks, even if it saved
+    # nothing.
+    if attempt.spec.system and not all(sizes):
+        raise Failure(Reason.EMPTY_VOLUME, _why_empty(attempt))
+    for not_kept in dict.fromkeys(filter(None, (manifest.get("notKept") for manifest in manifests))):
+        attempt.builder.record_event(Reason.NOT_KEPT, f"{entry.key:.12}: {not_kept}", warning=True)
+    entry.manifest_record, entry.bytes = attempt.name("manifest"), sum(sizes)
+    attempt.tasks.release()
+    attempt.go_to("snapshot")
+
+
+def _manifest_of(attempt: Attempt, member: int, source: Source) -> Json | None:
+    """The manifest of one volume, or None until it is stored."""
+    name, system = attempt.member_name("manifest", member), attempt.spec.system
+    if stored := attempt.builder.record(name):
+        return dict(json.loads(stored[MANIFEST]))
     timeout = attempt.spec.start_timeout
     spec = TaskSpec(
-        name=attempt.name("seal"),
+        name=attempt.member_name("seal", member),
         role="writing the manifest",
         deadline=2 * timeout,
         pod=attempt.step_pod,
@@ -143,7 +152,7 @@ def _seal(attempt: Attempt, source: Source) -> None:
     )
     seal = Seal(
         root=home_path(f"volumes/{OWN_VOLUME}"),
-        manifest=_manifest(attempt),
+        manifest=_manifest(attempt) | ({"member": member} if source.replicas else {}),
         mount_path=system.mount_path if system else None,
     )
     try:
@@ -154,6 +163,7 @@ def _seal(attempt: Attempt, source: Source) -> None:
         raise Failure(failure.reason, _why_empty(attempt)) from None
     if result is not None:
         attempt.builder.store(name, attempt.scope, {MANIFEST: result["manifest"]})
+    return None
 
 
 def _why_empty(attempt: Attempt) -> str:

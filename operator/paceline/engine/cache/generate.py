@@ -11,38 +11,41 @@ from paceline.api.protocol.assignment_parts import (
     GeneratorCommandContext,
     GeneratorContext,
     ModuleGenerator,
+    SystemAddress,
 )
 from paceline.api.reasons import Reason
+from paceline.api.references import references
 from paceline.api.spec.datacache import Generator
 from paceline.api.status.clones import Source
 from paceline.api.status.common import Progress
 from paceline.engine.cache.attempt import Attempt
-from paceline.engine.cache.clones import optional_strategy, source_for
+from paceline.engine.cache.clones import member_sources, optional_strategy, source_for
 from paceline.engine.cache.demands import answer_to, await_owner, demand_for, manifest_of
-from paceline.engine.core.actions import StopTask
-from paceline.engine.core.builder import RETRY
 from paceline.engine.core.errors import Failure
+from paceline.engine.tasks.addresses import (
+    address_values,
+    lasting_addresses,
+    member_values,
+    names_members,
+    needs_lasting_addresses,
+    system_address,
+)
+from paceline.engine.tasks.members import address_of, member_title, run_system, stop_system, system_task
 from paceline.engine.tasks.programs import (
-    address_of,
     bind_env,
     bind_image,
     command_env,
     command_program,
-    flatten,
-    run_system,
-    system_task,
     worker_values,
 )
 from paceline.engine.tasks.slow_calls import failure_note, progress_note
 from paceline.engine.tasks.spec_location import SpecLocation
-from paceline.engine.tasks.specs import Mount, TaskSpec
-from paceline.engine.tasks.task import STATUS_LAG, Task, ending_of
+from paceline.engine.tasks.specs import LastingAddress, Mount, TaskSpec
+from paceline.engine.tasks.task import STATUS_LAG, Task
 from paceline_sdk.shared.links import OWN_VOLUME
 
 OUTPUTS = "outputs.json"
-# 0, or what a shell or a JVM gives after it has handled SIGINT or SIGTERM.
-_CLEAN_EXITS = (0, 130, 143)
-_TIME_TO_KILL = 60.0
+_SYSTEM = "the system"
 
 
 def hold_inputs(attempt: Attempt) -> tuple[list[Mount], dict[str, CacheContext]] | None:
@@ -92,13 +95,9 @@ def generate(attempt: Attempt, source: Source) -> None:
     values |= {f"inputs.{mount.name}.path": mount.data for mount in mounts}
     path, address = None, None
     if spec.system:
-        attempt.set_progress("starting the system")
-        system = run_system(attempt.tasks, _system_spec(attempt, source), spec.start_timeout)
-        if system is None:
+        if (started := _start_system(attempt, source)) is None:
             return
-        _note_image(attempt, "system", system)
-        address = address_of(system)
-        values |= flatten("system", address.wire_fields())
+        address, values = started[0], values | started[1]
     else:
         mounts.append(Mount(OWN_VOLUME, volume=source.volume))
         path = values["cache.path"] = mounts[-1].data
@@ -136,39 +135,46 @@ def _assign(task: Task, generator: Generator, context: GeneratorContext) -> None
         task.open_gate()
 
 
-def stop_system(attempt: Attempt, source: Source) -> None:
-    """Stop the system, and fail unless it exits cleanly: data that it could not write out must not become an
-    entry."""
-    system = attempt.spec.system
-    if system:
+def stop_members(attempt: Attempt) -> None:
+    """All members stop before any volume is sealed. Data that one could not write out must not be kept."""
+    if system := attempt.spec.system:
         attempt.set_progress("stopping the system")
-        task = attempt.tasks.ensure(_system_spec(attempt, source), attempt.spec.start_timeout)
-        worker = next(iter(task.state.workers), None) if task else None
-        if task is None or worker is None or not worker.over:
-            attempt.builder.actions.append(StopTask(attempt.name("system")))
-            attempt.builder.requeue_after(RETRY)
-            deadline = (attempt.entry.step_since or 0) + system.stop_timeout + _TIME_TO_KILL
-            if attempt.builder.task_overdue(attempt.name("system"), deadline):
-                raise Failure(Reason.UNCLEAN_STOP, "the system did not stop, even when it was killed")
+        roles = {
+            attempt.member_name("system", each): member_title(_SYSTEM, system, each)
+            for each in system.members
+        }
+        if not stop_system(attempt.tasks, roles, system.stop_timeout):
             return
-        if worker.phase == "lost" or worker.exit_code not in _CLEAN_EXITS:
-            raise Failure(
-                Reason.UNCLEAN_STOP,
-                f"given a stopTimeout of {system.stop_timeout:g}s, the system {ending_of(worker)}, "
-                f"so its data may be incomplete{task.log_suffix(0)}",
-            )
-        task.release()
     attempt.go_to("seal")
 
 
-def _system_spec(attempt: Attempt, source: Source) -> TaskSpec:
-    spec = attempt.spec
-    assert spec.system and spec.generator
-    mount = Mount(OWN_VOLUME, volume=source.volume, filling=True, mount_path=spec.system.mount_path)
-    values = attempt.resolved.values | {"cache.path": mount.data}
-    deadline = 4 * spec.start_timeout + spec.generator.timeout
-    task = system_task(attempt.name("system"), "the system", spec.system, values, (mount,), deadline)
-    return replace(task, bundle=spec.generator.bundle)
+def _start_system(attempt: Attempt, source: Source) -> tuple[SystemAddress, Json] | None:
+    """The system's address and the values of the references to it, once all its members are ready."""
+    spec, system, addresses = attempt.spec, attempt.spec.system, list[LastingAddress]()
+    assert system and spec.generator
+    attempt.set_progress("starting the system")
+    if needs_lasting_addresses(system) or names_members(
+        [name for _, name in references(spec.generator_texts())]
+    ):
+        if not (
+            chosen := lasting_addresses(attempt.builder, attempt.name, attempt.work_scope, {"member": system})
+        ):
+            return None
+        addresses = chosen["member"]
+    specs, deadline = [], 4 * spec.start_timeout + spec.generator.timeout
+    for member, own in enumerate(member_sources(source)):
+        mount = Mount(OWN_VOLUME, volume=own.volume, filling=True, mount_path=system.mount_path)
+        name, values = (
+            attempt.member_name("system", member),
+            attempt.resolved.values | {"cache.path": mount.data},
+        )
+        task = system_task(name, _SYSTEM, system, values, (mount,), deadline, member, addresses)
+        specs.append(replace(task, bundle=spec.generator.bundle))
+    if (members := run_system(attempt.tasks, specs, spec.start_timeout)) is None:
+        return None
+    _note_image(attempt, "system", members[0])
+    found = list(map(address_of, members))
+    return system_address(found), address_values("system", found[0]) | member_values("system", addresses)
 
 
 def _follow(attempt: Attempt, task: Task, timeout: float) -> None:

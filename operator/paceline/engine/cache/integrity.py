@@ -11,7 +11,7 @@ from paceline.api.protocol.assignment import CheckAssignment
 from paceline.api.reasons import Reason
 from paceline.api.status.clones import Source
 from paceline.engine.cache.attempt import Attempt
-from paceline.engine.cache.clones import entry_access
+from paceline.engine.cache.clones import entry_access, member_sources
 from paceline.engine.cache.grants import PendingDemand
 from paceline.engine.cache.repair import renew_clone_source
 from paceline.engine.core.errors import Failure
@@ -35,7 +35,8 @@ def check_data(attempt: Attempt, demands: list[PendingDemand]) -> None:
     under_way = any(task_status.released_at is None for task_status in entry.tasks)
     if entry.phase != "Ready" or entry.shared or entry.candidate or not (ungranted or under_way):
         return
-    damage = attempt.observed.read(ReadDamage(source.volume, entry.key))
+    found = [attempt.observed.read(ReadDamage(each.volume, entry.key)) for each in member_sources(source)]
+    damage = next(filter(None, found), found[0])
     if damage is None and entry.suspected_at:
         damage = _check_in_a_task(attempt, source)
         if damage is None:
@@ -51,23 +52,8 @@ def _check_in_a_task(attempt: Attempt, source: Source) -> str | None:
     entry = attempt.entry
     attempt.set_progress("a clone of it was bad")
     try:
-        timeout = attempt.spec.start_timeout
-        mount = Mount(
-            "the-entry",
-            volume=source.volume,
-            key=entry.key,
-            read_only=True,
-            access_mode=entry_access(source),
-            same_user=entry.assigned_user and attempt.spec.system is not None,
-        )
-        spec = TaskSpec(
-            name=attempt.name(f"recheck-{entry.suspected_at:.0f}"),
-            role="the check",
-            deadline=2 * timeout,
-            pod=attempt.step_pod,
-            mounts=(mount,),
-        )
-        if attempt.tasks.step(spec, timeout, CheckAssignment()) is None:
+        checked = [_is_checked(attempt, *each) for each in enumerate(member_sources(source))]
+        if not all(checked):
             return None
     except Failure as failure:
         if failure.reason == Reason.BAD_CLONE:
@@ -84,3 +70,24 @@ def _check_in_a_task(attempt: Attempt, source: Source) -> str | None:
     if source.strategy != "Copy" and all(user.holder == itself for user in entry.users):
         renew_clone_source(attempt)
     return ""
+
+
+def _is_checked(attempt: Attempt, member: int, source: Source) -> bool:
+    """Each volume has a task of its own, since two members' volumes may be in different zones."""
+    entry, timeout = attempt.entry, attempt.spec.start_timeout
+    mount = Mount(
+        "the-entry",
+        volume=source.volume,
+        key=entry.key,
+        read_only=True,
+        access_mode=entry_access(source),
+        same_user=entry.assigned_user and attempt.spec.system is not None,
+    )
+    spec = TaskSpec(
+        name=attempt.member_name(f"recheck-{entry.suspected_at:.0f}", member),
+        role="the check",
+        deadline=2 * timeout,
+        pod=attempt.step_pod,
+        mounts=(mount,),
+    )
+    return attempt.tasks.step(spec, timeout, CheckAssignment()) is not None

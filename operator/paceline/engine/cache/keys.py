@@ -44,6 +44,7 @@ def identity_of(spec: DataCacheSpec, identifying: Json, inputs: Mapping[str, str
     if system := spec.system:
         identity |= {
             "system": True,
+            "system.replicas": system.replicas if len(system.members) > 1 else None,
             "system.image": system.image,
             "system.command": system.command,
             "system.args": system.args,

@@ -5,6 +5,7 @@ from paceline.api.status.cache import DataCacheStatus, Entry
 from paceline.api.status.common import Demand, Progress
 from paceline.engine.cache import fill
 from paceline.engine.cache.attempt import Attempt
+from paceline.engine.cache.clones import member_sources
 from paceline.engine.cache.eviction import evictions, outlived
 from paceline.engine.cache.file_owner import check_file_owner
 from paceline.engine.cache.grants import PendingDemand, grant, holds_an_input, pending_demands, release_users
@@ -194,7 +195,8 @@ def _collect_garbage(builder: DecisionBuilder, status: DataCacheStatus) -> None:
             scopes.add(attempt.work_scope)
         if entry.source and not entry.source.read_write_many:
             refused.add(attempt.name(MANY_NODES))
-    in_use = {each.snapshot for entry in status.entries for each in (entry.source, entry.candidate) if each}
+    sources = (each for entry in status.entries for each in (entry.source, entry.candidate) if each)
+    in_use = {member.snapshot for source in sources for member in member_sources(source)}
     snapshots = builder.observed.snapshots
 
     def is_wanted(name: str, scope: str) -> bool:

@@ -1,10 +1,26 @@
 """Repairing or discarding a Ready entry whose storage has been changed from outside."""
 
+from collections.abc import Mapping
+
 from paceline.api.reasons import Reason
+from paceline.api.status.clones import Source
 from paceline.engine.cache.attempt import Attempt
+from paceline.engine.cache.clones import member_sources
 from paceline.engine.cache.strategy import UNTRIED, offer_for
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadRecord, Refresh
+from paceline.engine.core.state import Child, ObservedState
+
+
+def missing_volume(observed: ObservedState, source: Source) -> str | None:
+    """The name of a member's volume that has been deleted."""
+    if lost := _first_missing([each.volume for each in member_sources(source)], observed.volumes):
+        observed.read(Refresh("volume", lost))
+    return lost
+
+
+def _first_missing(names: list[str], children: Mapping[str, Child]) -> str | None:
+    return next((name for name in names if name not in children or children[name].deleting), None)
 
 
 def inspect(attempt: Attempt, *, asked_for: bool) -> None:
@@ -12,9 +28,7 @@ def inspect(attempt: Attempt, *, asked_for: bool) -> None:
     step."""
     entry, observed, source = attempt.entry, attempt.observed, attempt.entry.source
     assert source
-    volume = observed.volumes.get(source.volume)
-    if volume is None or volume.deleting:
-        observed.read(Refresh("volume", source.volume))
+    if missing_volume(observed, source):
         raise Failure(Reason.ENTRY_LOST, f"the volume of {entry.key:.12} was deleted")
     if entry.shared:
         return
@@ -24,9 +38,9 @@ def inspect(attempt: Attempt, *, asked_for: bool) -> None:
         and observed.read(ReadRecord(manifest, observed.resource.uid)) is None
     ):
         raise Failure(Reason.ENTRY_LOST, f"the manifest of {entry.key:.12} was deleted")
-    snapshot = observed.snapshots.get(source.snapshot or "")
-    if source.snapshot and (snapshot is None or snapshot.deleting):
-        observed.read(Refresh("snapshot", source.snapshot))
+    snapshots = [each.snapshot for each in member_sources(source) if each.snapshot]
+    if lost := _first_missing(snapshots, observed.snapshots):
+        observed.read(Refresh("snapshot", lost))
         message = f"the snapshot of {entry.key:.12} was deleted, and is rebuilt from its volume"
         attempt.builder.record_event(Reason.SNAPSHOT_LOST, message, warning=True)
         renew_clone_source(attempt)

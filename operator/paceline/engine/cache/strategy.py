@@ -5,7 +5,7 @@ from paceline.api.reasons import Reason
 from paceline.api.spec.datacache import Storage, Strategy
 from paceline.api.status.clones import Source
 from paceline.engine.cache.attempt import Attempt
-from paceline.engine.cache.clones import optional_strategy
+from paceline.engine.cache.clones import member_sources, optional_strategy
 from paceline.engine.core.actions import CreateSnapshot
 from paceline.engine.core.builder import RETRY
 from paceline.engine.core.causes import Cause
@@ -61,33 +61,43 @@ def verify(attempt: Attempt, source: Source) -> bool:
 
 
 def is_clonable(attempt: Attempt, source: Source) -> bool:
-    """Take a snapshot if the strategy needs one, and return whether it is ready. Raises if it fails."""
+    """Take each member's snapshot if the strategy needs it, and say if all are ready. Raises if one fails."""
     entry, observed = attempt.entry, attempt.observed
     if source.strategy != "Snapshot":
         source.snapshot = None
         return True
-    name = source.snapshot = _name(attempt, f"snapshot-{entry.snapshots + 1}")
-    snapshot, refusal = observed.snapshots.get(name), observed.refusals.get(name)
-    if snapshot and snapshot.ready:
-        source.size = max(source.size, snapshot.size)
+    source.snapshot = _name(attempt, f"snapshot-{entry.snapshots + 1}")
+    volumes = {each.snapshot or "": each.volume for each in member_sources(source)}
+    found = {name: snapshot for name in volumes if (snapshot := observed.snapshots.get(name))}
+    awaited = [name for name in volumes if not (name in found and found[name].ready)]
+    if not awaited:
+        source.size = max(source.size, *(snapshot.size for snapshot in found.values()))
         entry.snapshots, entry.failing_since = entry.snapshots + 1, None
         return True
     attempt.set_progress("taking a snapshot")
     attempt.builder.requeue_after(RETRY)
-    if snapshot is None:
+    for name in (each for each in awaited if each not in found):
         snapshot_class = offer_for(observed, attempt.spec.storage).snapshot_class
-        attempt.builder.actions.append(CreateSnapshot(name, attempt.scope, source.volume, snapshot_class))
-    refused = refusal.explain_refusal("the snapshot cannot be created") if refusal else None
-    problem = snapshot.problem if snapshot else refused
+        attempt.builder.actions.append(CreateSnapshot(name, attempt.scope, volumes[name], snapshot_class))
+    problem = next(filter(None, (_problem_of(observed, name) for name in awaited)), None)
     if problem:
         attempt.tasks.obstacle = Cause(Reason.SNAPSHOT_FAILED, problem)
         entry.failing_since = entry.failing_since or observed.now
-    elif snapshot:  # A refusal may only have expired or been lost in a restart, so its absence is no proof.
+    elif len(found) == len(volumes):
+        # A refusal may only have expired or been lost in a restart, so its absence is no proof.
         entry.failing_since = None
     if (problem and _fallback_is_due(attempt)) or attempt.step_overdue(attempt.spec.start_timeout):
-        observed.read(Refresh("snapshot", name))
+        for name in awaited:
+            observed.read(Refresh("snapshot", name))
         raise Failure(Reason.SNAPSHOT_FAILED, problem or "its snapshot did not become ready in time")
     return False
+
+
+def _problem_of(observed: ObservedState, name: str) -> str | None:
+    if snapshot := observed.snapshots.get(name):
+        return snapshot.problem
+    refusal = observed.refusals.get(name)
+    return refusal.explain_refusal("the snapshot cannot be created") if refusal else None
 
 
 def clone_check_passes(attempt: Attempt, source: Source) -> bool:

@@ -5,7 +5,7 @@ from paceline.api.reasons import Reason
 from paceline.api.spec.datacache import Storage
 from paceline.api.status.clones import Source
 from paceline.engine.cache.attempt import Attempt
-from paceline.engine.cache.clones import entry_access
+from paceline.engine.cache.clones import entry_access, member_sources
 from paceline.engine.cache.strategy import choose, offer_for
 from paceline.engine.core.actions import CreateVolume
 from paceline.engine.core.builder import RETRY
@@ -28,12 +28,22 @@ def new_source(attempt: Attempt) -> Source:
         size=storage.size,
         storage_class=offer_for(attempt.observed, storage).storage_class,
         read_write_many=many,
+        replicas=len(system.members) if (system := attempt.spec.system) and len(system.members) > 1 else None,
     )
 
 
 def provide_volume(attempt: Attempt, source: Source) -> bool:
-    """Create the volume, and return whether it is ready to fill. An optional ReadWriteMany is dropped if
-    refused."""
+    """Create each member's volume, and return whether all are ready to fill."""
+    if not _provide_first(attempt, source):
+        return False
+    missing = [each for each in member_sources(source) if each.volume not in attempt.observed.volumes]
+    for each in missing:
+        _create(attempt, each)
+    return not missing
+
+
+def _provide_first(attempt: Attempt, source: Source) -> bool:
+    """An optional ReadWriteMany is dropped if it is refused."""
     if source.volume not in attempt.observed.volumes:
         _create(attempt, source)
         return False

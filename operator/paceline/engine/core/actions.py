@@ -11,6 +11,7 @@ from paceline.api.base import Json
 from paceline.api.protocol.artifacts import ArtifactRoom
 from paceline.api.protocol.assignment import Assignment
 from paceline.api.protocol.order import OrderName
+from paceline.api.protocol.signals import Signal
 from paceline.api.reasons import AnyReason
 from paceline.api.spec.datacache import AccessMode
 from paceline.api.status.clones import Source
@@ -148,6 +149,8 @@ class Orders:
     artifact_room: ArtifactRoom | None = None
     """How much the coordinator may take from all the workers together. None for a task that is no round."""
     scenarios: tuple[ScenarioOrders, ...] = ()
+    signals: tuple[Signal, ...] = ()
+    """For a member's supervisor: the events of the round that is running."""
 
     def scenario_of(self, index: int) -> ScenarioOrders | None:
         return next((scenario for scenario in self.scenarios if index in scenario.workers), None)

@@ -43,6 +43,11 @@ class Address:
     port: int
     ports: Mapping[str, int] = field(default_factory=dict)
 
+    @classmethod
+    def with_ports(cls, host: str, ports: Mapping[str, int]) -> "Address":
+        """`ports` has the main one under ""."""
+        return cls(host, ports[""], {name: port for name, port in ports.items() if name})
+
 
 @dataclass(frozen=True)
 class ObservedWorker:

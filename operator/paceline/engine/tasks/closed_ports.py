@@ -33,7 +33,9 @@ def with_closed_ports(
         address = (
             state.address if state and task_status.started_at and task_status.released_at is None else None
         )
-        if address and observed.read(ReadPortClosed(task_status.name, address.port)):
+        # An event may have taken it down.
+        has_events = any(each.signals for each in observed.reports.get(task_status.name, {}).values())
+        if address and not has_events and observed.read(ReadPortClosed(task_status.name, address.port)):
             notes.append(
                 f"The system at {address.host}:{address.port} passed its readiness check, but refuses "
                 f"connections from other pods. {IF_ON_LOOPBACK}"

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
-from paceline.api.spec.system import System
 
 
 def variables_for(places: Iterable[str]) -> dict[str, str]:
@@ -41,8 +40,12 @@ def command_places(spec: BenchmarkSpec, recipes: Mapping[str, DataCacheSpec]) ->
     places = []
     for cache in spec.caches:
         system = recipes[cache.recipe].system if cache.recipe in recipes else None
-        places += _address(f"systems.{cache.name}", system) if system else [f"caches.{cache.name}.path"]
-    return places + [place for each in spec.systems for place in _address(f"systems.{each.name}", each)]
+        places += (
+            [*system.address_references(f"systems.{cache.name}")] if system else [f"caches.{cache.name}.path"]
+        )
+    return places + [
+        place for each in spec.systems for place in each.address_references(f"systems.{each.name}")
+    ]
 
 
 def generator_places(recipe: DataCacheSpec) -> list[str]:
@@ -50,11 +53,7 @@ def generator_places(recipe: DataCacheSpec) -> list[str]:
     if not (recipe.generator and recipe.generator.command):
         return []
     inputs = [f"inputs.{source.name}.path" for source in recipe.inputs]
-    return inputs + (_address("system", recipe.system) if recipe.system else [])
-
-
-def _address(prefix: str, system: System) -> list[str]:
-    return [f"{prefix}.{part}" for part in ("host", "port", *(f"ports.{name}" for name in system.ports))]
+    return inputs + ([*recipe.system.address_references("system")] if recipe.system else [])
 
 
 def _by_variable(places: Iterable[str]) -> dict[str, list[str]]:

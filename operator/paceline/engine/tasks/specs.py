@@ -9,6 +9,7 @@ from paceline.api.spec.bundle import Bundle
 from paceline.api.spec.datacache import AccessMode
 from paceline.api.spec.pod import Pod
 from paceline.api.status.clones import Source
+from paceline.engine.core.state import Address
 from paceline.engine.tasks.spec_location import SpecLocation
 
 
@@ -42,7 +43,7 @@ class Mount:
     """Its clone strategy, its access mode or both, if there is a fallback for when the storage refuses
     them."""
     filling: bool = False
-    """`volume` is new, and this task alone writes to it."""
+    """This task alone writes to `volume`."""
     mount_path: str | None = None
     """Where the program's image expects the data."""
     same_user: bool = False
@@ -69,6 +70,20 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class LastingAddress:
+    """A member's address that was chosen before it started, and that later tasks of the member get too."""
+
+    name: str
+    """On a cluster, the name of its Service."""
+    address: Address
+    record: str
+    record_uid: str
+    """The address ends with this record, since the operator may not delete a Service."""
+    system: str
+    """The same for all members of a system, which spread over nodes by it."""
+
+
+@dataclass(frozen=True)
 class SystemSpec:
     """What a system has beyond a command: its ports, its readiness check, and how to run it locally."""
 
@@ -80,6 +95,18 @@ class SystemSpec:
     local_command: tuple[Text, ...]
     local_init: tuple[Text, ...]
     local_user: str | None
+    lasting: LastingAddress | None = None
+    supervised: bool = False
+    """Whether a supervisor runs the command, to carry out events."""
+
+    def supervisor_options(self) -> tuple[Text, ...]:
+        """What comes between the supervisor's program and the system's command."""
+        assert self.lasting
+        at = self.lasting.address
+        words = [f"--stop-timeout={self.stop_timeout}", f"--host={at.host}", f"--port={at.port}"]
+        words += [f"--ready-path={self.ready_path}"] if self.ready_path else []
+        ready = (Text(("--ready-command=", *word.parts)) for word in self.ready_command)
+        return (*(Text((word,)) for word in words), *ready, Text(("--",)))
 
 
 @dataclass(frozen=True)

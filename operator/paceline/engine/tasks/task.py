@@ -72,8 +72,11 @@ class Task:
     def ready_workers(self) -> int:
         return sum(report.state == "ready" for report in self.reports.values())
 
-    def pass_barrier(self) -> bool:
-        """Order the start once all workers are ready, and return whether it has been ordered.
+    def has_barrier(self) -> bool:
+        return f"{self.spec.name}-go" in self.builder.observed.records
+
+    def pass_barrier(self, *, hold: bool = False) -> bool:
+        """Order the start once all workers are ready, unless `hold`, and return whether it has been ordered.
 
         The start instant and the admitted workers are stored in a record first, so that a restarted operator
         gives the same order.
@@ -85,7 +88,7 @@ class Task:
             self.task_status.started_at = barrier["startAt"]
             orders = replace(orders, start_at=barrier["startAt"], admitted=frozenset(barrier["admitted"]))
         elif self.task_status.started_at is None:
-            if self.ready_workers() == self.spec.workers:
+            if self.ready_workers() == self.spec.workers and not hold:
                 lead = observed.platform.barrier_lead + _LEAD_PER_WORKER * self.spec.workers
                 barrier = {
                     "startAt": round(observed.now + (lead if self.spec.workers > 1 else 0), 3),

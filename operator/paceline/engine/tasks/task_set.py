@@ -15,7 +15,7 @@ from paceline.engine.core.actions import CreateTask, Delete, Orders
 from paceline.engine.core.builder import RETRY, DecisionBuilder
 from paceline.engine.core.causes import Cause
 from paceline.engine.core.errors import Failure
-from paceline.engine.core.naming import digest
+from paceline.engine.core.naming import sibling_name
 from paceline.engine.core.reads import ReadLogs, ReadObstacle, Refresh
 from paceline.engine.core.state import ObservedTask
 from paceline.engine.tasks.refused_claims import check_claim_refusal
@@ -136,7 +136,7 @@ class TaskSet:
             return False
         first = task_status.refit.task if task_status.refit else task_status.name
         del self.builder.orders[task_status.name]
-        task_status.name, task_status.uid = f"{first[:-8]}{digest([first, attempt])[:8]}", None
+        task_status.name, task_status.uid = sibling_name(first, attempt), None
         task_status.refit = Refit(task=first, attempt=attempt, resources=resources)
         self.builder.requeue_after(0)
         return True

@@ -37,7 +37,7 @@ from paceline.kube.informer.store import Store, ref_of
 from paceline.kube.resources import configmap_records, objects
 from paceline.kube.resources.blob_reads import read_blob
 from paceline.kube.resources.metadata import belongs_to, controller_of
-from paceline.kube.resources.pod_template import needs_sdk
+from paceline.kube.resources.pod_template import needs_sdk, what_it_lacks
 from paceline.kube.settings import Settings
 
 # A refused creation is reported to the engine for this many seconds. Then it is tried again, since a quota
@@ -213,18 +213,20 @@ class KubeBackend:
 
     async def _create_task(self, owner: Resource, action: actions.CreateTask) -> None:
         program, sdk = action.spec.program, None
-        if program and not program.command and not action.spec.image:
-            raise CreationRefused(
-                Cause(Reason.INVALID_SPEC, "on a cluster it needs an image or a command", final=True)
-            )
+        if lack := program and what_it_lacks(program, action.spec.image):
+            raise CreationRefused(Cause(Reason.INVALID_SPEC, lack, final=True))
         if needs_sdk(action.spec, self._settings):
             sdk = (await self._create(owner, kinds.CONFIG_MAP, objects.sdk_config_map(owner)))["metadata"][
                 "name"
             ]
+        server = program and program.server
+        if server and server.lasting:
+            await self._create(owner, kinds.SERVICE, objects.service(owner, action, server))
         job = await self._create(owner, kinds.JOB, objects.job(owner, action, self._settings, sdk))
-        if program and program.server:
-            service = objects.service(owner, action, program.server, job["metadata"]["uid"])
-            await self._create(owner, kinds.SERVICE, service)
+        if server and not server.lasting:
+            await self._create(
+                owner, kinds.SERVICE, objects.service(owner, action, server, job["metadata"]["uid"])
+            )
 
     async def _create(self, owner: Resource, kind: ApiResource, body: Json) -> Json:
         """Creates a child, or returns the one that an earlier attempt created."""

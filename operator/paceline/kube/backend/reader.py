@@ -9,6 +9,7 @@ from paceline.controller.clock import Clock
 from paceline.engine.core import reads
 from paceline.engine.core.causes import Cause
 from paceline.engine.core.state import Child, ObservedTask, Read, Resource
+from paceline.engine.tasks.addresses import ChooseAddresses
 from paceline.kube.apiclient import kinds
 from paceline.kube.apiclient.client import Api
 from paceline.kube.apiclient.kinds import ApiResource
@@ -19,7 +20,7 @@ from paceline.kube.diagnosis.start_obstacles import diagnose_start, evident_obst
 from paceline.kube.informer.store import Store
 from paceline.kube.resources import pod_status
 from paceline.kube.resources.configmap_records import read_record
-from paceline.kube.resources.metadata import OWNER, TASK, belongs_to
+from paceline.kube.resources.metadata import ADDRESS, OWNER, TASK, belongs_to
 from paceline.kube.resources.objects import SDK_SCOPE
 from paceline.kube.resources.pod_logs import tails
 from paceline.kube.resources.storage_classes import storage_capabilities
@@ -51,8 +52,10 @@ class Reader:
     def tasks(self, owner: Resource) -> dict[str, ObservedTask]:
         services, found = self._store.children(kinds.SERVICE, owner.namespace, owner.uid), {}
         for name, job in self._owned(kinds.JOB, owner).items():
-            service = services.get(name)
-            service = service if service and belongs_to(service, job["metadata"]["uid"]) else None
+            # A lasting address's Service was checked before the Job was created.
+            service = services.get(lasting := job["metadata"]["labels"].get(ADDRESS) or name)
+            if service and lasting == name and not belongs_to(service, job["metadata"]["uid"]):
+                service = None
             pods = self.pods(owner, name)
             state = pod_status.task_state(job, pods, service)
             if not (
@@ -102,6 +105,10 @@ class Reader:
                 return await read_admission_queue(
                     self._api, self._store, owner, read, self._namespaces, self._clock
                 )
+            case ChooseAddresses(wanted=wanted):
+                return [
+                    pod_status.address_of(each.name, owner.namespace, dict(each.ports)) for each in wanted
+                ]
             case reads.ReadStorage():
                 return await storage_capabilities(self._api, read)
             case reads.Refresh(kind=kind, name=name):

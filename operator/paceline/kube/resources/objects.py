@@ -19,7 +19,7 @@ from paceline.engine.core.state import Resource
 from paceline.engine.tasks.specs import SystemSpec
 from paceline.kube.apiclient import kinds
 from paceline.kube.resources import sdk_archive
-from paceline.kube.resources.metadata import PORTS, SYSTEM, TASK, labels, metadata
+from paceline.kube.resources.metadata import ADDRESS, MEMBER_OF, PORTS, SYSTEM, TASK, labels, metadata
 from paceline.kube.resources.pod_template import pod_template
 from paceline.kube.resources.pod_volumes import claim_spec
 from paceline.kube.settings import Settings
@@ -30,8 +30,12 @@ SDK_SCOPE = "sdk"
 def job(owner: Resource, action: CreateTask, settings: Settings, sdk: str | None) -> Json:
     spec = action.spec
     meta = metadata(owner, spec.name, action.scope)
-    if spec.program and spec.program.server:
+    of_pods = labels(owner) | {TASK: spec.name}
+    if server := spec.program and spec.program.server:
         meta["labels"][SYSTEM] = "true"
+        if server.lasting:
+            meta["labels"][ADDRESS] = server.lasting.name
+            of_pods |= {ADDRESS: server.lasting.name, MEMBER_OF: server.lasting.system}
     return kinds.JOB.stub() | {
         "metadata": meta,
         "spec": {
@@ -42,19 +46,25 @@ def job(owner: Resource, action: CreateTask, settings: Settings, sdk: str | None
             "backoffLimitPerIndex": 0,
             "podReplacementPolicy": "Failed",
             "activeDeadlineSeconds": min(math.ceil(spec.deadline), 2**31 - 1),
-            "template": pod_template(spec, settings, labels(owner) | {TASK: spec.name}, sdk),
+            "template": pod_template(spec, settings, of_pods, sdk),
         },
     }
 
 
-def service(owner: Resource, action: CreateTask, server: SystemSpec, job_uid: str) -> Json:
+def service(owner: Resource, action: CreateTask, server: SystemSpec, job_uid: str = "") -> Json:
     """A system's Service.
 
     It is headless, so that no proxy is in the measured path, and it is in DNS before the system is ready.
+    It ends with its Job or, if the address is a lasting one, with the record of that.
     """
-    name = action.spec.name
+    if lasting := server.lasting:
+        name, label = lasting.name, ADDRESS
+        parent = kinds.CONFIG_MAP.stub() | {"name": lasting.record, "uid": lasting.record_uid}
+    else:
+        name, label = action.spec.name, TASK
+        parent = kinds.JOB.stub() | {"name": name, "uid": job_uid}
     meta = metadata(owner, name, action.scope)
-    meta["ownerReferences"] = [kinds.JOB.stub() | {"name": name, "uid": job_uid, "controller": True}]
+    meta["ownerReferences"] = [parent | {"controller": True}]
     # Kubernetes allows far fewer port names than Paceline does, so the user's names go in an annotation.
     meta["annotations"] = {PORTS: json.dumps({"": server.port, **server.ports})}
     return kinds.SERVICE.stub() | {
@@ -62,7 +72,7 @@ def service(owner: Resource, action: CreateTask, server: SystemSpec, job_uid: st
         "spec": {
             "clusterIP": "None",
             "publishNotReadyAddresses": True,
-            "selector": {TASK: name},
+            "selector": {label: name},
             "ports": [
                 {"name": f"tcp-{port}", "port": port}
                 for port in sorted({server.port, *server.ports.values()})

@@ -45,7 +45,7 @@ def task_state(job: Json, pods: list[Json], service: Json | None) -> ObservedTas
     address = None
     if service:
         ports = json.loads(service["metadata"]["annotations"][PORTS])
-        address = Address(f"{meta['name']}.{meta['namespace']}.svc", ports.pop(""), ports)
+        address = address_of(service["metadata"]["name"], meta["namespace"], ports)
     return ObservedTask(
         uid=meta["uid"],
         workers=tuple(sorted(workers, key=lambda worker: worker.index)),
@@ -53,6 +53,10 @@ def task_state(job: Json, pods: list[Json], service: Json | None) -> ObservedTas
         fully_created=address is not None or SYSTEM not in meta["labels"],
         deleting="deletionTimestamp" in meta,
     )
+
+
+def address_of(service: str, namespace: str, ports: dict[str, int]) -> Address:
+    return Address.with_ports(f"{service}.{namespace}.svc", ports)
 
 
 def index_of(pod: Json) -> int:

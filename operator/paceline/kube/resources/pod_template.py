@@ -2,7 +2,8 @@
 
 A Python workload's pod has one container, which runs the SDK. A command's or a system's pod runs the SDK in
 an init container, the gate, and then the user's program in the main container. If a command needs a helper,
-that is the SDK again, in a container beside it.
+that is the SDK again, in a container beside it. If a system has events, the gate leaves a supervisor in the
+work directory, and that runs the system's command.
 """
 
 import math
@@ -10,11 +11,13 @@ from dataclasses import replace
 
 from paceline.api.base import Json
 from paceline.api.references import Slot, Text
+from paceline.api.spec.events import NEEDS_COMMAND
 from paceline.api.spec.pod import RESERVED_PATH, Pod
 from paceline.engine.tasks.specs import Program, SystemSpec, TaskSpec
 from paceline.kube.resources import pod_volumes, sdk_archive
 from paceline.kube.resources.helper_resources import helper_resources
 from paceline.kube.resources.mesh import native_sidecar_annotations
+from paceline.kube.resources.pod_affinity import affinity
 from paceline.kube.resources.system_addresses import with_addresses
 from paceline.kube.settings import AUDIENCE, Settings
 
@@ -22,6 +25,11 @@ MAIN, GATE, HELPER = "worker", "gate", "helper"
 INDEX = "batch.kubernetes.io/job-completion-index"
 _USER = 65532
 _WORK, _PARAMETERS, _GIVEN = (f"{RESERVED_PATH}/{name}" for name in ("work", "parameters", "given"))
+_SUPERVISOR = f"{_WORK}/.supervisor"
+_START_SUPERVISOR = (
+    f"{_SUPERVISOR}/ld.so", "--library-path", _SUPERVISOR, f"{_SUPERVISOR}/python", "-X", "utf8", "-m",
+    "paceline_sdk.supervisor",
+)  # fmt: skip
 _COPIED = (
     "imagePullSecrets", "nodeSelector", "topologySpreadConstraints", "priorityClassName",
     "serviceAccountName",
@@ -42,6 +50,12 @@ def needs_sdk(spec: TaskSpec, settings: Settings) -> bool:
     return spec.program is None and spec.image not in (None, settings.image)
 
 
+def what_it_lacks(program: Program, image: str | None) -> str | None:
+    if not program.command and program.server and program.server.supervised:
+        return NEEDS_COMMAND
+    return None if program.command or image else "on a cluster it needs an image or a command"
+
+
 def pod_template(spec: TaskSpec, settings: Settings, labels: dict[str, str], sdk: str | None) -> Json:
     """`sdk` is the ConfigMap with the SDK, for an image that does not have it."""
     spec = with_addresses(spec, ipv6=settings.ipv6)
@@ -56,12 +70,12 @@ def pod_template(spec: TaskSpec, settings: Settings, labels: dict[str, str], sdk
         "terminationGracePeriodSeconds": math.ceil(server.stop_timeout) if server else 5,
         "securityContext": _security_context(pod, settings),
         "tolerations": _tolerations(pod),
-        "affinity": _affinity(pod, colocation),
+        "affinity": affinity(pod, colocation, labels),
         "volumes": [*_own_volumes(spec, sdk), *pod_volumes.volumes(spec.mounts), *(pod.volumes or ())],
     }
     if spec.program:
         body["initContainers"] = [_gate(spec, settings)]
-        body["containers"] = [_with_users_settings(_program(spec, spec.program), spec, settings)]
+        body["containers"] = [_with_users_settings(_program(spec, spec.program, settings), spec, settings)]
         if spec.program.helper:
             # The kubelet starts containers in order, so the helper is there to see the command start.
             body["containers"].insert(0, _helper(spec, settings))
@@ -108,19 +122,6 @@ def _tolerations(pod: Pod) -> list[Json]:
     return [*own, {"key": _UNREACHABLE, **limited}]
 
 
-def _affinity(pod: Pod, colocation: dict[str, str]) -> Json:
-    affinity, required = dict(pod.affinity or {}), "requiredDuringSchedulingIgnoredDuringExecution"
-    if colocation:
-        terms = [
-            {"labelSelector": {"matchLabels": {label: value}}, "topologyKey": "kubernetes.io/hostname"}
-            for label, value in colocation.items()
-        ]
-        own = affinity.get("podAffinity")
-        own = own if isinstance(own, dict) else {}
-        affinity["podAffinity"] = own | {required: [*(own.get(required) or ()), *terms]}
-    return affinity
-
-
 def _own_volumes(spec: TaskSpec, sdk: str | None) -> list[Json]:
     sources: list[Json] = [{"serviceAccountToken": {"audience": AUDIENCE, "path": "token"}}]
     sources += [{"configMap": {"name": sdk}}] if sdk else []
@@ -155,15 +156,17 @@ def _sdk(spec: TaskSpec, settings: Settings, name: str, *, archived: bool) -> Js
     container = _container(spec, name)
     start = [f"{_GIVEN}/{sdk_archive.FILE}"] if archived else ["-m", "paceline_sdk.worker"]
     container |= {"command": ["python3", "-u", *start], "workingDir": _WORK}
+    _let_report(container, settings)
+    container["volumeMounts"] += pod_volumes.sdk_mounts(spec.mounts)
+    return container
+
+
+def _let_report(container: Json, settings: Settings) -> None:
     container["env"] += [
         {"name": "PACELINE_COORDINATOR", "value": settings.coordinator},
         {"name": "PACELINE_TOKEN_FILE", "value": f"{_GIVEN}/token"},
     ]
-    container["volumeMounts"] += [
-        {"name": "paceline-given", "mountPath": _GIVEN},
-        *pod_volumes.sdk_mounts(spec.mounts),
-    ]
-    return container
+    container["volumeMounts"].append({"name": "paceline-given", "mountPath": _GIVEN})
 
 
 def _gate(spec: TaskSpec, settings: Settings) -> Json:
@@ -172,6 +175,8 @@ def _gate(spec: TaskSpec, settings: Settings) -> Json:
     That costs nothing, since a pod's request is the larger of its init container's and its main container's.
     """
     container = _sdk(spec, settings, GATE, archived=False)
+    if spec.program and spec.program.server and spec.program.server.supervised:
+        container["env"].append({"name": "PACELINE_SUPERVISOR_DIR", "value": _SUPERVISOR})
     return container | {
         "image": settings.image,
         "imagePullPolicy": settings.pull_policy,
@@ -190,12 +195,16 @@ def _helper(spec: TaskSpec, settings: Settings) -> Json:
     }
 
 
-def _program(spec: TaskSpec, program: Program) -> Json:
+def _program(spec: TaskSpec, program: Program, settings: Settings) -> Json:
     container = _container(spec, MAIN)
     container["volumeMounts"] += pod_volumes.program_mounts(spec.mounts)
     for field, texts in (("command", program.command), ("args", program.args)):
         if texts:
             container[field] = [_rendered(text, spec) for text in texts]
+    if program.server and program.server.supervised:
+        options = (_rendered(text, spec) for text in program.server.supervisor_options())
+        container["command"] = [*_START_SUPERVISOR, *options, *container["command"]]
+        _let_report(container, settings)
     if program.in_files or (spec.bundle and not program.server):
         container["workingDir"] = f"{_WORK}/files"
     if program.server:

@@ -6,11 +6,13 @@ declare namespace Paceline {
   type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
   type JsonObject = { [key: string]: Json };
 
+  type Address = { host: string; port: number; ports: Record<string, number> };
+
   interface Context {
     /** The parameters that all workers share. It is also the last argument of initializeWorkloadModule. */
     readonly workerParameters: Readonly<JsonObject>;
     /** The systems that the run has started, by name. */
-    readonly systems: Record<string, { host: string; port: number; ports: Record<string, number> }>;
+    readonly systems: Record<string, Address & { members: Address[] }>;
     /** The caches that the round mounts, by name. `path` is null if a system holds the data. */
     readonly caches: Record<string, { path: string | null; parameters: JsonObject; outputs: JsonObject }>;
     /** What earlier rounds published: `outputs[label][workerIndex][key]`. */

@@ -21,7 +21,7 @@ def compile_plan(spec: BenchmarkSpec) -> Iterator[PlanItem]:
     yield CachesItem()
     after_setup = rounds_after_setup(spec)
     for index, round_ in enumerate(spec.rounds):
-        if index == 0 or round_.reset:
+        if index == 0 or round_.reset or round_.restart:
             yield SystemsItem(index)
         if index in after_setup:
             yield SetupItem(index)

@@ -43,7 +43,8 @@ class CachesItem(PlanItem):
 
 @dataclass(frozen=True)
 class SystemsItem(PlanItem):
-    """Starts the systems and the PerRun clones for the round `index`: the first, or one with `reset`.
+    """Starts the systems and the PerRun clones for the round `index`: the first, or one with `reset` or
+    `restart`.
 
     They outlast the item. Each later item that needs them calls `provision`, which also checks on them.
     """

@@ -7,6 +7,7 @@ from paceline.api.results.round import RoundResult
 from paceline.engine.benchmark import round_closing, round_records, round_task
 from paceline.engine.benchmark.abort_conditions import abort_if_true_in_the_end
 from paceline.engine.benchmark.admission import room_for_round
+from paceline.engine.benchmark.events import require_events
 from paceline.engine.benchmark.items.base import PlanItem
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import provision
@@ -54,6 +55,8 @@ class RoundItem(PlanItem):
         summary = round_closing.publish_summary(run, index)
         if round_.abort_on:
             abort_if_true_in_the_end(round_, round_records.stored_figures(run, index))
+        if round_.events:
+            require_events(round_records.stored_figures(run, index))
         if summary.failed and (not summary.succeeded or round_.scenarios):
             _require_a_success(round_records.stored_figures(run, index))
         # One worker may well send nothing, so only the whole round shows that a module never does.

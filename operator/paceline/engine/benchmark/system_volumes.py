@@ -1,0 +1,46 @@
+"""The volumes in which a system keeps its data across a restart. The run owns them, and not the pod."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from paceline.api.reasons import Reason
+from paceline.api.spec.system import SystemStorage
+from paceline.engine.benchmark.run import Run
+from paceline.engine.benchmark.system_plan import Incarnation
+from paceline.engine.core.actions import CreateVolume, Delete
+from paceline.engine.core.errors import Failure
+from paceline.engine.core.naming import sibling_name
+from paceline.engine.core.reads import Refresh
+from paceline.engine.tasks.specs import Mount
+
+
+def volume_name(run: Run, system: str, member: int, incarnation: Incarnation, mount: str) -> str:
+    """It follows the first generation's task, so a successor of that task gets a new volume too."""
+    return sibling_name(run.name(incarnation._replace(generation=0).role(system, member)), mount)
+
+
+def kept(run: Run, mount: Mount, volume: str, incarnation: Incarnation, storage: SystemStorage) -> Mount:
+    """Turn a volume of the pod's own into one of the run's. `storage` is for one that is no clone."""
+    if mount.volume:
+        return mount
+    exists, source = volume in run.observed.volumes, mount.source
+    if incarnation.generation:
+        if not exists:
+            run.observed.read(Refresh("volume", volume))
+            raise Failure(Reason.VOLUME_LOST, f"the volume {volume}, with a system's data, was deleted")
+        # The data has changed since it was cloned, so it is not checked again.
+        return Mount(mount.name, volume=volume, filling=True, mount_path=mount.mount_path)
+    if not exists:
+        size, class_ = (
+            (source.size, source.storage_class) if source else (storage.size, storage.storage_class_name)
+        )
+        run.builder.actions.append(
+            CreateVolume(volume, run.work_scope, size, class_, "ReadWriteOnce", source)
+        )
+    return replace(mount, volume=volume, filling=True)
+
+
+def delete_volumes(run: Run, names: Iterable[str]) -> None:
+    for name in names:
+        if (volume := run.observed.volumes.get(name)) and not volume.deleting:
+            run.builder.actions.append(Delete("volume", name, volume.uid))
