@@ -876,6 +876,10 @@ spec:
                         readWriteMany:
                           description: Whether the volume is ReadWriteMany.
                           type: boolean
+                        replicas:
+                          description: For a system with several members, how many. The volume and the snapshot
+                            are the first one's, and the names of the others' follow from theirs.
+                          type: integer
                     manifestRecord:
                       description: The ConfigMap that holds the entry's exact manifest.
                       type: string
@@ -922,6 +926,10 @@ spec:
                         readWriteMany:
                           description: Whether the volume is ReadWriteMany.
                           type: boolean
+                        replicas:
+                          description: For a system with several members, how many. The volume and the snapshot
+                            are the first one's, and the names of the others' follow from theirs.
+                          type: integer
                     failingSince:
                       description: Since when the snapshot that is being taken has been reporting errors.
                       format: date-time

@@ -1819,6 +1819,10 @@ spec:
                         readWriteMany:
                           description: Whether the volume is ReadWriteMany.
                           type: boolean
+                        replicas:
+                          description: For a system with several members, how many. The volume and the snapshot
+                            are the first one's, and the names of the others' follow from theirs.
+                          type: integer
                     fallbacks:
                       description: The clone strategies and access modes that the storage refused, and that the
                         run does without.
@@ -2307,6 +2311,33 @@ spec:
                     - Closing
                     - Done
                     type: string
+              events:
+                description: The events of the round that is running.
+                type: array
+                items:
+                  description: What has become of one event of the round that is running.
+                  type: object
+                  properties:
+                    member:
+                      description: The member that it is for, once that is known.
+                      type: integer
+                    at:
+                      description: When it began.
+                      format: date-time
+                      type: string
+                    until:
+                      description: When the member was continued or started again, or the command ended.
+                      format: date-time
+                      type: string
+                    problem:
+                      type: string
+                    settled:
+                      description: Nothing more will come of it.
+                      type: boolean
+                    awaitedSince:
+                      description: Since when the round, which has ended, waits for the member to be ready again.
+                      format: date-time
+                      type: string
               tasks:
                 description: The run's Jobs that still exist.
                 type: array
