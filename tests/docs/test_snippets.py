@@ -89,6 +89,8 @@ def validate(text, folder):
     columns = sorted(set(re.findall(r"\$\(data\.(\w+)\)", text)))
     for name in re.findall(r"data: (\w+\.csv)", text):
         (folder / name).write_text(f"{','.join(columns)}\n{','.join('1' * len(columns))}\n")
+    for name in re.findall(r"propertyFile: (\w+)", text):
+        (folder / name).write_text("recordcount=1\n")
     (folder / "manifest.yaml").write_text(text)
     load([str(folder / "manifest.yaml")], (), "any")
 

@@ -44,6 +44,6 @@ spec:
         - label: run
           txDuration: 10s
           trim: 2s
-          users: 2  # YCSB's threadcount. Add workers with it, since one worker uses at most one core.
+          users: 2  # YCSB's threadcount. This is light load: to find a server's limit, add users and workers.
           workload: {module: "paceline_sdk.ycsb:Workload$(matrix.workload)"}
           thresholds: [failed == 0]
