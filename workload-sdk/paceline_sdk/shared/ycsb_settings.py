@@ -21,7 +21,7 @@ from paceline_sdk.shared.ycsb_properties import (
 )
 
 FILE = "propertyFile"
-_PASSWORD = re.compile(r"(passw(or)?d|secret)(=.|$)|://[^/@]*:[^/@]+@", re.IGNORECASE)
+_PASSWORD = re.compile(r"(passw(or)?d|secret)(=.|$)|://[^/@:]*:[^/@]+@", re.IGNORECASE)
 
 
 class Written(NamedTuple):
