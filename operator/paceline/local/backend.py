@@ -213,6 +213,10 @@ class LocalBackend:
                 ObjectRef("Benchmark", "", name)
             ):
                 step.spec = step.spec | {"cancel": 1}
+            case actions.Delete(kind="volume", name=name) if any(
+                t.mounts(name) for t in owned.tasks.values()
+            ):
+                return  # like a claim, it outlasts its users. The engine asks again when a task has gone.
             case actions.Delete(kind=kind, name=name):
                 if kind == "benchmark":
                     self._discard(self.owned.remove_step(name))

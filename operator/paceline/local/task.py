@@ -35,6 +35,7 @@ class LocalTask:
     ) -> None:
         self.uid = secrets.token_hex(8)
         self.deleting = False
+        self._spec = spec
         self._directory = directory
         self._stop = asyncio.Event()
         self._kept_logs: list[str] | None = None
@@ -58,6 +59,9 @@ class LocalTask:
         return ObservedTask(
             self.uid, tuple(worker.state for worker in self.workers), address, deleting=self.deleting
         )
+
+    def mounts(self, volume: str) -> bool:
+        return any(mount.volume == volume for mount in self._spec.mounts)
 
     def log_tail(self, index: int, size: int) -> str:
         return self._kept_logs[index][-size:] if self._kept_logs else self.workers[index].log_tail(size)
