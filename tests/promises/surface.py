@@ -10,7 +10,9 @@ import click
 
 import paceline_sdk
 import paceline_sdk.http
+import paceline_sdk.keys
 import paceline_sdk.testing
+import paceline_sdk.ycsb
 from paceline.api.protocol.measurement import Measurement
 from paceline.api.protocol.report import Report
 from paceline.api.results.records import RunResult
@@ -109,7 +111,13 @@ def _command(command, name):
 
 
 def _sdk():
-    for module in (paceline_sdk, paceline_sdk.http, paceline_sdk.testing):
+    for module in (
+        paceline_sdk,
+        paceline_sdk.http,
+        paceline_sdk.keys,
+        paceline_sdk.testing,
+        paceline_sdk.ycsb,
+    ):
         for name in module.__all__:
             yield from _python(f"sdk {module.__name__}.{name}", getattr(module, name))
 
