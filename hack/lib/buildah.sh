@@ -129,6 +129,11 @@ node_load_ycsb() {
   load_images ycsb
 }
 
+node_load_etcd() {
+  build_image paceline-etcd-example --build-arg BASE=localhost/debian:dev
+  load_images paceline-etcd-example
+}
+
 node_load_k6() {
   build_image k6 --build-arg BASE=localhost/debian:dev
   load_images k6

@@ -33,6 +33,7 @@ image_context() {
     paceline-release) echo "$RELEASE_SOURCE" ;;
     k6) echo "$K6_CONTEXT" ;;
     paceline-postgres-example) echo examples/postgres ;;
+    paceline-etcd-example) echo examples/etcd ;;
     *) echo "hack/images/$1" ;;
   esac
 }
@@ -50,6 +51,7 @@ image_hash() {
     k6) content_hash "$(sha256sum <"$K6_CONTEXT/k6")" hack/images/k6 ;;
     ycsb) content_hash "$(image_hash python)" hack/images/ycsb ;;
     paceline-postgres-example) content_hash "$(image_hash python)" examples/postgres/Dockerfile ;;
+    paceline-etcd-example) content_hash "" examples/etcd/Dockerfile ;;
     *) content_hash "" "hack/images/$1" ;;
   esac
 }

@@ -33,6 +33,8 @@ kind_load_k6() { kind_load_image k6; }
 
 kind_load_ycsb() { kind_load_image ycsb; }
 
+kind_load_etcd() { kind_load_image paceline-etcd-example; }
+
 kind_load_node_images() {
   kind_load_image paceline-node --target node
   kind_load_image foundry
