@@ -7,6 +7,7 @@ import pytest
 from tests.support.caches import recipe, request
 from tests.support.gates import COUNTING, GATES, await_more_load, await_progress, exact_result, open_gate
 from tests.support.manifests import benchmark, paced, round_
+from tests.support.redis_members import redis
 from tests.support.release import NAMESPACE, ROOT, Release
 from tests.support.waiting import eventually
 
@@ -155,3 +156,15 @@ def test_a_run_with_a_cache_miss_survives_a_kill_in_each_phase(kube, release):
     assert (result["phase"], [each["partial"] for each in result["rounds"]]) == ("Cancelled", [False, True])
     assert (result["caches"][0]["hit"], kube.status("data", "datacache")["attempts"]) == (False, 1)
     eventually(lambda: not kube.names("jobs,pods"))
+
+
+@pytest.mark.slow
+def test_an_event_happens_once_and_on_time_while_the_operator_is_dead(cluster, release):
+    kill = {"at": 8, "action": "kill", "system": "kv", "duration": 1}
+    written = round_("only", "work:Ping", txDuration=30, rateControl=paced(10), events=[kill])
+    run = cluster.start_run(benchmark(written, systems=[redis(cluster, name="kv")]))
+    run.await_load()
+    release.kill(eventually(release.holder))
+    [event] = run.wait().passed()["rounds"][0]["events"]
+    assert event["at"] == pytest.approx(8, abs=0.25) and event["outage"] >= 0.9
+    assert cluster.cli("logs", "bench").out.count("member 0 of 1") == 2

@@ -10,6 +10,7 @@ import pytest
 from tests.support.caches import recipe, request
 from tests.support.faults import HACK, WORK, endless_round, redis_system, shell
 from tests.support.manifests import NOTHING, benchmark, data_cache, round_
+from tests.support.redis_members import redis
 from tests.support.waiting import eventually
 
 # Each may have to wait for the other.
@@ -167,3 +168,11 @@ def test_a_lost_node_ends_its_runs_stops_their_load_and_holds_up_nothing_after_t
     second_node("off")
     eventually(lambda: all(name.startswith("persistentvolumeclaim/") for name in kube.names(WORK)))
     eventually(lambda: len(kube.names("pvc")) == 3)
+
+
+def test_a_systems_members_spread_over_the_nodes(cluster, second_node):
+    node = {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
+    kv = redis(cluster, options="--dbfilename $NODE", name="kv", replicas=2, pod=TOLERANT | {"env": [node]})
+    asked = round_("only", "work:Ask", {"nodes": "CONFIG GET dbfilename"})
+    [outputs] = cluster.run(benchmark(asked, systems=[kv])).passed()["rounds"][0]["outputs"]
+    assert sorted(outputs["nodes"]) == ["node", "second"]

@@ -72,7 +72,6 @@ def test_a_pause_comes_on_time_and_gives_an_outage_of_its_length(backend, worker
     ended = backend.run(benchmark(written, systems=[redis(backend, name="kv")]))
     [figures] = ended.failed(1, "missed longestOutage < 1.5s").json["rounds"]
     [event] = figures["events"]
-    print(event, figures["longestOutage"])
     assert event["at"] == pytest.approx(2, abs=0.25)
     assert event["outage"] == figures["longestOutage"] == pytest.approx(2, abs=0.1)
 
@@ -92,6 +91,12 @@ def test_a_run_that_ends_during_a_pause_leaves_no_paused_process(backend, how):
     else:
         run.process.kill()
     eventually(lambda: not backend.workers() and not ours & paused_servers())
+
+
+def test_a_system_with_events_but_no_command_is_refused_for_a_cluster(local):
+    system = {"name": "kv", "image": "redis", "port": 6379}
+    written = {"label": "only", "command": ["true"], "events": [{"at": 0, "action": "kill", "system": "kv"}]}
+    local.cli("render", benchmark(written, systems=[system])).failed(2, "events[0].system", "needs a command")
 
 
 @pytest.mark.slow_on_cluster
