@@ -72,6 +72,14 @@ CASES = {
         "`abortOn` | 10",
         lambda n: benchmark(round_(abortOn=[f"p{at} > 1" for at in range(n)])),
     ),
+    "EVENTS": (
+        "events in a round | 16",
+        lambda n: benchmark(round_(events=[{"at": 1, **GENERATOR}] * n)),
+    ),
+    "REPLICAS": (
+        "`replicas` | 16",
+        lambda n: benchmark(round_(), systems=named(1, replicas=n, **SYSTEM)),
+    ),
     "SYSTEMS": (
         "systems, caches, a DataCache's inputs | 16",
         lambda n: benchmark(round_(), systems=named(n, **SYSTEM)),

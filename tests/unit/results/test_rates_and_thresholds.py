@@ -6,11 +6,14 @@ import pytest
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from paceline.api.spec.rates import OPTIONS, RateControl, files_named, files_recorded, modules_named
+from paceline.api.spec.benchmark import BenchmarkSpec
+from paceline.api.spec.rates import OPTIONS, RateControl, modules_named
 from paceline.api.spec.thresholds import parse_threshold
+from paceline.api.spec.trace_files import files_named, files_recorded
 from paceline.api.validation import Invalid, validate
 from paceline_sdk.load.worker_share import share_of
 from paceline_sdk.shared.rate_defaults import DEFAULTS, REQUIRED
+from tests.support.manifests import benchmark, round_
 
 
 @pytest.mark.parametrize(
@@ -65,7 +68,7 @@ def test_the_sdk_has_the_same_options_and_defaults_as_the_api(kind):
     ("given", "words"),
     [
         ({"type": "fixed-rat"}, "type: 'fixed-rat' is not a rate controller; did you mean fixed-rate?"),
-        ({"type": "./my-controller.js"}, "or package.module:Class"),
+        ({"type": "my controller"}, "or package.module:Class"),
         ({"type": "fixed-rate", "opts": [1]}, "opts: must be a mapping"),
         ({"type": "linear-rate", "opts": {"startingTps": 1}}, "opts.finishingTps: is required"),
         ({"type": "linear-rate", "opts": {"startingTps": 0, "finishingTps": 0}}, "opts.finishingTps: one of"),
@@ -91,6 +94,13 @@ def test_an_unfit_controller_is_refused_at_its_place(given, words):
     with pytest.raises(Invalid) as caught:
         validate(RateControl, given)
     assert words in str(caught.value)
+
+
+def test_a_javascript_controller_is_one_of_the_users_own_and_needs_caliper():
+    given = {"type": "./my-controller.js"}
+    assert modules_named(validate(RateControl, given)) == ["./my-controller.js"]
+    with pytest.raises(Invalid, match=r"rounds\[0\].rateControl: .* ./my-controller.js is not Python"):
+        validate(BenchmarkSpec, benchmark(round_(rateControl=given))["spec"])
 
 
 def test_calipers_looser_spellings_are_taken():

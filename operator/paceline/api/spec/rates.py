@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -13,7 +12,7 @@ from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import json_of_at_most, refuse, suggestion
 from paceline_sdk.shared.caliper import is_javascript
 from paceline_sdk.shared.rate_defaults import DEFAULTS
-from paceline_sdk.shared.traces import CACHE_REFERENCE, expand
+from paceline_sdk.shared.traces import CACHE_REFERENCE
 
 _SLOWEST, _FASTEST = 1e-6, 1e9
 _DEEPEST, _MOST_CONTROLLERS, _OPTS_BYTES = 8, 256, 64 * 1024
@@ -88,7 +87,7 @@ class RateControl(Model):
     def _parts_fit_together(self) -> Self:
         if sum(1 for _ in _in_use(self.type, self.opts)) > _MOST_CONTROLLERS:
             refuse(f"a round has at most {_MOST_CONTROLLERS} controllers: use replay-rate for more", "opts")
-        paths = _templates(self, "record-rate")
+        paths = trace_templates(self, "record-rate")
         if len(set(paths)) < len(paths):
             refuse("two record-rate controllers have one pathTemplate: give each its own", "opts")
         return self
@@ -231,7 +230,7 @@ class ReplayRate(_Traced):
     def _is_within_reach(cls, path: str) -> str:
         if "$(" in CACHE_REFERENCE.sub("", path):
             raise ValueError("takes no reference but $(caches.NAME.path), at its start")
-        if _is_packed(path) and ".." in path.split("/"):
+        if is_packed(path) and ".." in path.split("/"):
             raise ValueError("lies outside `files`, where a worker looks for it: write it without '..'")
         return path
 
@@ -251,31 +250,18 @@ OPTIONS: dict[str, type[Model]] = {
 OPTION_NAMES = frozenset(to_camel(name) for model in OPTIONS.values() for name in model.model_fields)
 
 
-def files_named(rate_control: RateControl | None, round_index: int, workers: int) -> list[str]:
-    """The traces to replay that must be in `files`: under these names, or as base64 under NAME.base64."""
-    templates = filter(_is_packed, _templates(rate_control, "replay-rate"))
-    paths = (expand(template, round_index, worker) for template in templates for worker in range(workers))
-    return list(dict.fromkeys(str(PurePosixPath(path)) for path in paths))
-
-
-def files_recorded(rate_control: RateControl | None, round_index: int, workers: int) -> list[str]:
-    """The names that workers' traces may have. A trace of any other name must not be written to disk."""
-    templates = _templates(rate_control, "record-rate")
-    paths = (expand(template, round_index, worker) for template in templates for worker in range(workers))
-    return list(dict.fromkeys(paths))
-
-
 def modules_named(rate_control: RateControl | None) -> list[str]:
     """The user's own controllers, each in the same form that names a workload."""
     found = _in_use(rate_control.type, rate_control.opts) if rate_control else ()
     return list(dict.fromkeys(kind for kind, _ in found if kind not in OPTIONS))
 
 
-def _is_packed(path: str) -> bool:
+def is_packed(path: str) -> bool:
+    """Whether a trace travels in `files`, and is not in the image or in a cache."""
     return not path.startswith(("/", "$("))
 
 
-def _templates(rate_control: RateControl | None, wanted: str) -> list[str]:
+def trace_templates(rate_control: RateControl | None, wanted: str) -> list[str]:
     found = _in_use(rate_control.type, rate_control.opts) if rate_control else ()
     return [opts["pathTemplate"] for kind, opts in found if kind == wanted]
 

@@ -15,7 +15,8 @@ from paceline.api.fields import FieldPath, suggestion
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import Generator
 from paceline.api.spec.loads import Load
-from paceline.api.spec.rates import files_named, modules_named
+from paceline.api.spec.rates import modules_named
+from paceline.api.spec.trace_files import files_named
 from paceline.api.validation import Problem
 from paceline.cli.manifests import python_modules
 from paceline.cli.manifests.bundler import Included

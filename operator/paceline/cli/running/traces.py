@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paceline.api.results.records import RunResult
 from paceline.api.spec.benchmark import BenchmarkSpec
-from paceline.api.spec.rates import files_recorded
+from paceline.api.spec.trace_files import files_recorded
 
 
 def write_traces(spec: BenchmarkSpec, result: RunResult, folder: Path) -> Iterator[str]:
