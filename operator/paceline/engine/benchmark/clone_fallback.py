@@ -8,7 +8,7 @@ from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundWarning
 from paceline.api.status.clones import Fallback
 from paceline.engine.benchmark.run import Run
-from paceline.engine.benchmark.system_volumes import delete_volumes
+from paceline.engine.benchmark.system_volumes import delete_volumes, volumes_of
 from paceline.engine.tasks.refused_claims import ClaimRefused, advice_on
 
 _QUOTED_CHARACTERS = 600
@@ -43,7 +43,8 @@ def fall_back(run: Run, refused: ClaimRefused) -> None:
 
 def replaced_have_gone(run: Run) -> bool:
     """Successors wait for this, since they need the same room on the nodes, in quotas and in the budget."""
-    delete_volumes(run, run.status.replaced)
+    for task in run.status.replaced:
+        delete_volumes(run, [task, *volumes_of(run, task)])
     if any(map(run.tasks.task_status, run.status.replaced)):
         run.set_progress("replacing the pods whose volumes were refused")
         return False

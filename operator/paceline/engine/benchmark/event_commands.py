@@ -11,11 +11,17 @@ from paceline.api.spec.round import Round
 from paceline.engine.benchmark.environment import RoundEnvironment
 from paceline.engine.benchmark.round_outputs import earlier_outputs
 from paceline.engine.benchmark.run import Run
+from paceline.engine.core.builder import RETRY
 from paceline.engine.core.errors import Failure
+from paceline.engine.core.reads import ReadLogs
 from paceline.engine.tasks.programs import bind_env, command_env, command_program, step_pod
 from paceline.engine.tasks.spec_location import SpecLocation
 from paceline.engine.tasks.specs import TaskSpec
 from paceline.engine.tasks.task import Task
+
+_LOG_BYTES = 1500
+# How long the output of a command that has ended may stay unreadable.
+_OUTPUT_TIMEOUT = 60.0
 
 
 def command_roles(round_: Round, index: int) -> dict[int, tuple[str, str]]:
@@ -78,9 +84,12 @@ def follow_command(
         orders = run.builder.orders
         orders[task.spec.name] = replace(orders[task.spec.name], order="start", start_at=due)
         task.prompt_helpers()
+        _await_end(run, task, due, start, run.spec.rounds[index].time_limit if over else None)
         return
     elif event.system:
         status.member = _chosen(task, len(environment.members[event.system]))
+        if status.member is None:
+            return
     else:
         span = task.results()[0]
         begin, end = (span.get(name) for name in ("begin", "end"))
@@ -90,8 +99,29 @@ def follow_command(
     task.release()
 
 
-def _chosen(task: Task, members: int) -> int:
-    last = task.log_tail(0).rpartition("\n")[2].strip()
+def _await_end(run: Run, task: Task, due: float, start: float, time_limit: float | None) -> None:
+    """`time_limit` is given once the round's workers are done, so that only the command keeps it waiting."""
+    if run.observed.now > due and all(worker.phase == "pending" for worker in task.state.workers):
+        # Its image is pulled only when the gate has opened, so the startTimeout counts anew from then.
+        task.task_status.since = max(task.task_status.since, round(due, 3))
+        run.tasks.await_start(task, run.spec.start_timeout, "it has not started")
+    if time_limit and run.builder.task_overdue(task.spec.name, start + time_limit):
+        problem = f"has not ended within the round's timeout of {time_limit:g}s{task.log_suffix(0)}"
+        raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role} {problem}")
+
+
+def _chosen(task: Task, members: int) -> int | None:
+    """None while the command's output cannot be read."""
+    builder, task_status = task.builder, task.task_status
+    output = builder.observed.read(ReadLogs(task.spec.name, (0,), _LOG_BYTES)).get(0)
+    if output is None:
+        task_status.stopped_at = task_status.stopped_at or builder.observed.now
+        if builder.overdue(task_status.stopped_at + _OUTPUT_TIMEOUT):
+            problem = "has ended, but its output cannot be read"
+            raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role} {problem}")
+        builder.requeue_after(RETRY)
+        return None
+    last = output.strip().rpartition("\n")[2].strip()
     if last not in map(str, range(members)):
         problem = f"its last line must be a member's index from 0 to {members - 1}, but is {last!r:.200}"
         raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role}: {problem}")

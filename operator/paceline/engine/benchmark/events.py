@@ -14,8 +14,10 @@ from paceline.api.results.round import RoundResult
 from paceline.api.spec.events import Event
 from paceline.api.status.benchmark import EventStatus
 from paceline.engine.benchmark.environment import RoundEnvironment
-from paceline.engine.benchmark.event_commands import command_task, follow_command
+from paceline.engine.benchmark.event_commands import command_roles, command_task, follow_command
 from paceline.engine.benchmark.run import Run
+from paceline.engine.benchmark.system_tasks import system_plan
+from paceline.engine.core.actions import Orders
 from paceline.engine.core.errors import Failure
 from paceline.engine.tasks.task import Task
 from paceline.results.aggregate.events import with_events
@@ -52,6 +54,30 @@ def follow_events(run: Run, index: int, environment: RoundEnvironment, start: fl
         if status.at is not None and not had_begun:
             run.builder.record_event(Reason.EVENT_BEGAN, f"{_result(event, status, start).title}")
     return all(status.settled for status in run.status.events or ())
+
+
+def call_off_events(run: Run, index: int) -> None:
+    """For a round that is cut short: members that are down come back, and no further event begins."""
+    round_, task_status = run.spec.rounds[index], run.tasks.task_status(run.round_name(index))
+    run.tasks.release(run.name(role) for role, _ in command_roles(round_, index).values())
+    if task_status is None or task_status.started_at is None:
+        return
+    orders: dict[str, Orders] = {}
+    for position, (event, status) in enumerate(
+        zip(round_.events or (), run.status.events or (), strict=False)
+    ):
+        if event.system and status.member is not None:
+            name = run.name(
+                system_plan(run).incarnations[event.system][index].role(event.system, status.member)
+            )
+            if member := run.tasks.task_status(name):
+                signal = _signal(f"{index}.{position}", event, task_status.started_at, over=True)
+                earlier = orders[name].signals if name in orders else ()
+                orders[name] = Orders(
+                    "start", None, member.since, task_uid=member.uid, signals=(*earlier, signal)
+                )
+                _note_report(run, name, signal, status)
+    run.builder.orders |= orders
 
 
 def progress_of_events(run: Run, index: int) -> str:
@@ -100,21 +126,21 @@ def _follow_signal(run: Run, member: Task, signal: Signal, status: EventStatus) 
     orders[member.spec.name] = replace(
         orders[member.spec.name], signals=(*orders[member.spec.name].signals, signal)
     )
-    report = member.reports.get(0)
-    for each in (report.signals or ()) if report else ():
-        if each.id == signal.id:
-            status.at, status.until, status.problem, status.settled = (
-                each.at,
-                each.until,
-                each.problem,
-                each.settled,
-            )
+    _note_report(run, member.spec.name, signal, status)
     if signal.over and not status.settled:
         status.awaited_since = status.awaited_since or run.observed.now
         if run.builder.task_overdue(member.spec.name, status.awaited_since + run.spec.start_timeout):
             limit = f"the startTimeout of {run.spec.start_timeout:g}s"
             problem = f"{member.spec.role} was not ready again within {limit} after its {signal.action}"
             raise Failure(Reason.SYSTEM_FAILED, problem + member.log_suffix(0))
+
+
+def _note_report(run: Run, member: str, signal: Signal, status: EventStatus) -> None:
+    report = run.observed.reports.get(member, {}).get(0)
+    for each in (report.signals or ()) if report else ():
+        if each.id == signal.id:
+            status.at, status.until = each.at, each.until
+            status.problem, status.settled = each.problem, each.settled
 
 
 def _result(event: Event, status: EventStatus, start: float) -> EventResult:

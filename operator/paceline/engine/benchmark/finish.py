@@ -34,4 +34,5 @@ def finish_run(run: Run, *, abandoned: bool) -> None:
         status.admission = None
     if advance_to_end(run, abandoned=abandoned):
         assert status.ending
+        status.events = None
         run.end(status.ending, f"rounds measured: {len(status.rounds)}")

@@ -64,6 +64,9 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
     task.check()
     task.prompt_helpers()
     settled = follow_events(run, index, environment, task.task_status.started_at or 0, over=task.done())
+    if spec.program and task.done() and not settled:
+        # The wait for the events is no part of the round.
+        task.task_status.ended_at = task.task_status.ended_at or run.observed.now
     if environment.system_tasks:
         run.builder.actions.append(SampleUsage(spec.name, environment.system_tasks))
     if spec.program and sum(worker.phase != "pending" for worker in task.state.workers) != spec.workers:
@@ -73,13 +76,13 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         kept = store_artifacts(run, index, task.reports)
         if kept and (result := _measure(run, without_monitors(round_, run.spec.monitors), task)):
             round_records.store_measured(run, index, task.task_status.started_at or 0, result)
+    elif task.done():
+        run.set_progress(f"{round_heading(run, index)}: waiting for its events to end")
     elif run.builder.task_overdue(spec.name, (task.task_status.started_at or 0) + round_.time_limit):
         where = failure_note(run.observed, spec.name)
         raise Failure(
             Reason.ROUND_TIMEOUT, f"{spec.role} exceeded its timeout of {round_.time_limit:g}s{where}"
         )
-    elif task.done():
-        run.set_progress(f"{round_heading(run, index)}: waiting for its events to end")
     else:
         loads = run.spec.loads_of(round_)
         abort_if_needed(round_, loads, task)

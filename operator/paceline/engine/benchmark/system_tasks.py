@@ -12,7 +12,13 @@ from paceline.engine.benchmark.caches import GrantedCache, can_clone
 from paceline.engine.benchmark.environment import RoundEnvironment
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.system_plan import SystemPlan
-from paceline.engine.benchmark.system_volumes import delete_volumes, kept, volume_name
+from paceline.engine.benchmark.system_volumes import (
+    OWN_DIRECTORY,
+    delete_volumes,
+    kept,
+    volume_name,
+    volumes_of,
+)
 from paceline.engine.cache.clones import member_source
 from paceline.engine.tasks.addresses import address_values, system_address
 from paceline.engine.tasks.members import (
@@ -28,8 +34,6 @@ from paceline.engine.tasks.programs import flatten, lookup_in
 from paceline.engine.tasks.spec_location import SpecLocation
 from paceline.engine.tasks.specs import Mount, TaskSpec
 from paceline.engine.tasks.task import Task
-
-_OWN_DIRECTORY = "_system"  # no cache can have this name
 
 
 def system_plan(run: Run) -> SystemPlan:
@@ -63,10 +67,8 @@ def earlier_have_gone(run: Run, index: int) -> bool:
                 "resetting the caches" if old.epoch != new.epoch else f"restarting system {name}"
             )
         elif old.epoch != new.epoch:
-            mounts = (_OWN_DIRECTORY, *(cache.name for cache in run.spec.caches))
-            delete_volumes(
-                run, (volume_name(run, name, at, old, each) for at in system.members for each in mounts)
-            )
+            for member in system.members:
+                delete_volumes(run, volumes_of(run, run.name(old._replace(generation=0).role(name, member))))
     return gone
 
 
@@ -105,7 +107,7 @@ def start_systems(run: Run, environment: RoundEnvironment, index: int) -> bool:
         if any(name.startswith("systems.") and name not in environment.values for name in named):
             ready = False
             continue
-        own = Mount(_OWN_DIRECTORY)
+        own = Mount(OWN_DIRECTORY)
         mounts = (own, *(each for name, each in environment.mounts.items() if f"caches.{name}.path" in named))
         cloned = [each for each in environment.granted if f"caches.{each.request.name}.path" in named]
         common = TaskSpec(
@@ -141,8 +143,12 @@ def _start(
     for member, own in enumerate(mounts):
         if storage or name in plan.restarted:
             volumes = (volume_name(run, name, member, incarnation, each.name) for each in own)
-            pairs = zip(own, volumes, strict=True)
-            own = tuple(kept(run, *pair, incarnation, storage or SystemStorage()) for pair in pairs)
+            task_status = run.tasks.task_status(names[member])
+            started = task_status is not None and task_status.started_at is not None
+            own = tuple(
+                kept(run, *pair, incarnation, storage or SystemStorage(), started=started)
+                for pair in zip(own, volumes, strict=True)
+            )
         spec = system_task(
             names[member], f"system {name}", system, values, own, _lifetime(run), member, addresses
         )

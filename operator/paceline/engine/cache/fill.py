@@ -45,8 +45,9 @@ def advance(attempt: Attempt, demands: list[PendingDemand], identities: dict[str
         return
     if lost := missing_volume(attempt.observed, source):
         raise Failure(Reason.VOLUME_LOST, f"the volume {lost} was deleted during the fill")
-    if problem := attempt.observed.volumes[source.volume].problem:
-        raise Failure(Reason.VOLUME_FAILED, problem)
+    for each in member_sources(source):
+        if problem := attempt.observed.volumes[each.volume].problem:
+            raise Failure(Reason.VOLUME_FAILED, problem)
     if entry.step == "generate":
         _generate(attempt, source)
     elif entry.step == "stop":

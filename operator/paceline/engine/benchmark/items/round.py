@@ -7,7 +7,7 @@ from paceline.api.results.round import RoundResult
 from paceline.engine.benchmark import round_closing, round_records, round_task
 from paceline.engine.benchmark.abort_conditions import abort_if_true_in_the_end
 from paceline.engine.benchmark.admission import room_for_round
-from paceline.engine.benchmark.events import require_events
+from paceline.engine.benchmark.events import call_off_events, require_events
 from paceline.engine.benchmark.items.base import PlanItem
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.systems import provision
@@ -69,8 +69,10 @@ class RoundItem(PlanItem):
 
     def interrupt(self, run: Run) -> bool:
         # `close` can end the run after it has published the summary.
-        published = len(run.status.rounds) > self.index
-        return published or round_closing.keep_partial_figures(run, self.index)
+        if len(run.status.rounds) > self.index:
+            return True
+        call_off_events(run, self.index)
+        return round_closing.keep_partial_figures(run, self.index)
 
 
 def _require_a_success(round_: RoundResult) -> None:
