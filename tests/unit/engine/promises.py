@@ -3,16 +3,14 @@
 import json
 from collections import defaultdict
 
+from paceline.api.status.clones import Source
 from paceline.api.status.common import END_PHASES
+from paceline.engine.cache.clones import member_sources
 from paceline.engine.core.blobs import named_blobs
 from paceline.kube.resources.blob_config_maps import BLOB, CAP, blob_label
-from paceline.kube.resources.metadata import OWNER, SCOPE
+from paceline.kube.resources.metadata import SCOPE
+from tests.unit.engine.member_promises import WHOLE, MemberPromises, clone_source, run_of
 from tests.unit.engine.stand_in_api_server import controller_uid
-
-
-def run_of(child):
-    labels = child["metadata"]["labels"]
-    return labels[OWNER], labels[SCOPE].removesuffix("-work")
 
 
 class Promises:
@@ -28,6 +26,7 @@ class Promises:
         self._groups = {}
         self._working = {}
         self._server.watchers.append(self._watch)
+        self.members = MemberPromises(self._server, self.data, self._hold)
 
     def write(self, pod, what):
         (claim,) = (
@@ -76,17 +75,13 @@ class Promises:
                 self._hold(
                     drawn in (None, stored.get("values", {}).get("drawn")), "a worker got other parameters"
                 )
-            if (
-                source := volume.get("ephemeral", {})
-                .get("volumeClaimTemplate", {})
-                .get("spec", {})
-                .get("dataSource")
-            ):
+            if source := clone_source(volume):
                 self._whole(source["name"])
             if volume["name"].startswith("paceline-source"):
                 self._whole(volume["persistentVolumeClaim"]["claimName"])
 
     def check_end(self):
+        self.members.check_end()
         server = self._server
         scopes = set()
         for body in server.all("benchmarks"):
@@ -101,7 +96,8 @@ class Promises:
         ] == []
         entries = [entry for cache in server.all("datacaches") for entry in cache["status"]["entries"]]
         assert not any(entry["users"] or entry["phase"] == "Filling" for entry in entries)
-        sources = [entry["source"] for entry in entries if entry["phase"] == "Ready"]
+        firsts = [Source.model_validate(entry["source"]) for entry in entries if entry["phase"] == "Ready"]
+        sources = [source.dump() for first in firsts for source in member_sources(first)]
         for plural, field in (("persistentvolumeclaims", "volume"), ("volumesnapshots", "snapshot")):
             names = {each["metadata"]["name"] for each in server.all(plural)}
             assert names == {source[field] for source in sources if field in source}, f"{plural} have leaked"
@@ -173,7 +169,7 @@ class Promises:
 
     def _whole(self, name):
         data = self.data[name]
-        self._hold(data == ["first half", "second half", "manifest"], f"partial data: {data}")
+        self._hold(data == WHOLE, f"partial data: {data}")
 
     def _hold(self, holds, otherwise):
         """Raising here would only fail one pass, which the loop would try again."""

@@ -33,6 +33,8 @@ class StandInApiServer:
         """Each is called with the plural, the old body and the new one. Either may be None."""
         self.forbidden = set()
         """The namespaces in which the caller has no rights."""
+        self.logs = {}
+        """By a pod's UID. With None, its node does not answer."""
         self._version = 0
 
     def get(self, plural, namespace, name):
@@ -102,7 +104,8 @@ class StandInApiServer:
         if found is None:
             return 404, {"message": "not found"}
         if method == "GET":
-            return 200, "a log" if part == "log" else found
+            content = self.logs.get(found["metadata"]["uid"], "a log") if part == "log" else found
+            return (500, {"message": "the node does not answer"}) if content is None else (200, content)
         body = body or {}
         expected = body.get("preconditions") or body.get("metadata") or {}
         if any(
@@ -185,7 +188,7 @@ class StandInConnection:
 
 def _response(status, content):
     async def read():
-        return json.dumps(content).encode()
+        return content if isinstance(content, bytes) else json.dumps(content).encode()
 
     async def chunks():
         yield await read()

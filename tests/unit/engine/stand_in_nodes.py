@@ -1,6 +1,7 @@
 """A stand-in for Kubernetes' controllers and for the workers in its pods, which talk to the real mailbox."""
 
 import asyncio
+import contextlib
 import json
 from datetime import UTC, datetime
 from functools import partial
@@ -13,6 +14,7 @@ from paceline.kube.resources.pod_template import GATE, INDEX, MAIN
 from paceline_sdk.shared.links import OWN_VOLUME
 from tests.unit.engine.calls import get_assignment, post_report
 from tests.unit.engine.stand_in_api_server import controller_uid, ended
+from tests.unit.engine.stand_in_members import StandInMember, StandInSupervisor, command_of, supervisor_option
 from tests.unit.engine.virtual_time import Clock
 from tests.unit.results.sample_measurements import measurement
 
@@ -40,6 +42,13 @@ class StandInNodes:
         """How much later the kubelet tells of this pod's changes."""
         self.is_bad_clone = lambda pod: False
         """Whether a volume that this pod checks differs from its manifest."""
+        self.exit_on_stop = lambda pod: 0
+        self.stop_time = 0.5
+        """How long a member takes to end after an event's `stop`."""
+        self.recovery_time = 1
+        """How long a member that its supervisor has started again takes to be ready."""
+        self.pull_time = lambda pod: 0
+        """How long after its gate this pod's program starts."""
         self._gates = {}
         self._server.watchers.append(self._react)
 
@@ -91,7 +100,7 @@ class StandInNodes:
 
     async def _stop(self, pod):
         await self._pause(1, "stop", pod["metadata"]["uid"])
-        self._end(pod, 0)
+        self._end(pod, self.exit_on_stop(pod))
 
     async def _take_snapshot(self, snapshot):
         await self._pause(0.5, "snapshot")
@@ -116,6 +125,7 @@ class StandInNodes:
             spec = template["spec"] | {"nodeName": self.place(job, index)}
             body = {"metadata": template["metadata"] | own, "spec": spec}
             pod = self._server.create("pods", meta["namespace"], body)
+            self._promises.members.created(job, pod)
             self._processes[pod["metadata"]["uid"]] = self._simulation.spawn(self._live(job, pod, index))
 
     def _set(self, pod, phase, state):
@@ -161,19 +171,33 @@ class StandInNodes:
             return await self._report(caller, ("stored",), state="failed", error=error)
         if kind in ("round", "gate"):
             answer = await self._report(caller, ("start", "stop", "stored"), state="ready")
+            is_event = "-event-" in job["metadata"]["name"]
+            if is_event and answer["order"] == "start":
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(answer["startAt"] - Clock.time()):
+                        answer = await self._report(caller, ("stop", "stored"), state="running")
             if answer["order"] != "start":
                 return await self._report(caller, ("stored",), state="done")
             await asyncio.sleep(answer["startAt"] - Clock.time())
             self._promises.measured(job, pod, assignment)
         if kind == "gate":
             self._gates[caller.uid] = _terminated(0)
+            if pull_time := self.pull_time(pod):
+                self._set(pod, "Pending", {"waiting": {"reason": "PodInitializing"}})
+                await asyncio.sleep(pull_time)
             self._set(pod, "Running", {"running": {}})
+            self._promises.members.started(pod)
             fills = any(volume["name"] == OWN_VOLUME for volume in assignment["volumes"])
             for part in ("first half", "second half") if fills else ():
                 self._promises.write(pod, part)
-            return await (asyncio.Event().wait() if SYSTEM in job["metadata"]["labels"] else asyncio.sleep(1))
+            if SYSTEM in job["metadata"]["labels"]:
+                return await self._serve(job, pod, caller)
+            if is_event:
+                return await self._run_event(job, pod, caller, assignment, answer["startAt"])
+            command = command_of(pod)
+            return await asyncio.sleep(float(command[1]) if command[:1] == ["sleep"] else 1)
         if kind == "round":
-            result = await self._measure(caller, assignment)
+            result = await self._measure(caller, assignment | {"startAt": answer["startAt"]})
         elif kind == "prepare":
             # Each attempt draws another value, so a second one that counted would show.
             drawn = self._simulation.dice("prepare", caller.uid).getrandbits(64)
@@ -192,26 +216,50 @@ class StandInNodes:
             await asyncio.sleep(assignment["monitors"]["wait"])
             result = {"answers": [{"mean": 0.5}] * len(assignment["monitors"]["queries"])}
         elif kind == "seal":
+            self._promises.members.sealed(job)
             self._promises.write(pod, "manifest")
             result = {"manifest": json.dumps(assignment["seal"]["manifest"] | {"content": {"bytes": 10}})}
         return await self._report(caller, ("stored",), state="done", result=result)
 
+    async def _serve(self, job, pod, caller):
+        if stop_timeout := supervisor_option(pod, "stop-timeout"):
+            note = partial(self._promises.members.acted, job, pod)
+            member = StandInMember(note, self.stop_time, self.recovery_time)
+            await StandInSupervisor(self._simulation, caller, member, float(stop_timeout)).run()
+        await asyncio.Event().wait()
+
+    async def _run_event(self, job, pod, caller, assignment, due):
+        """`sleep SECONDS`, `echo TEXT` or `false`."""
+        (program, *words), begin = command_of(pod), max(Clock.time() - due, 0)
+        self._promises.members.acted(job, pod, "command")
+        await asyncio.sleep(float(words[0]) if program == "sleep" else 0.05)
+        self._server.logs.setdefault(caller.uid, f"{' '.join(words)}\n".encode())
+        if program == "false" or "helper" not in assignment:
+            return self._end(pod, int(program == "false"))
+        self._set(pod, "Running", _terminated(0))
+        span = {"begin": begin, "end": Clock.time() - due}
+        return await self._report(caller, ("stored",), state="done", result=span)
+
     async def _measure(self, caller, assignment):
-        """A round takes `seconds` from its arguments, or 1. Each operation takes `milliseconds`, or 1.
+        """A round takes its txDuration, or `seconds` from its arguments, or 1. Each operation takes
+        `milliseconds`, or 1.
 
         Besides its share, each worker has as many operations as `failing` says that fail. It reports
         `soFar` as its figures for abortOn.
         """
         arguments = assignment["round"]["arguments"]
-        share = range(assignment["index"], assignment["round"]["txNumber"], assignment["total"])
+        share = range(assignment["index"], assignment["round"].get("txNumber") or 10, assignment["total"])
+        duration = assignment["round"].get("txDuration")
+        timed = {"length": round(duration), "startAt": assignment["startAt"]} if duration else {}
         progress = {"soFar": arguments["soFar"]} if "soFar" in arguments else None
         try:
-            async with asyncio.timeout(arguments.get("seconds", 1)):
+            async with asyncio.timeout(duration or arguments.get("seconds", 1)):
                 await self._report(caller, ("stop", "stored"), state="running", progress=progress)
             share = share[: len(share) // 2]
         except TimeoutError:
             pass
-        return measurement([arguments.get("milliseconds", 1)] * len(share), arguments.get("failing", 0))
+        latencies = [arguments.get("milliseconds", 1)] * len(share)
+        return measurement(latencies, arguments.get("failing", 0), **timed)
 
     async def _report(self, caller, until, **fields):
         answer = {"order": None}
