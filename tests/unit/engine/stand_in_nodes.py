@@ -248,8 +248,9 @@ class StandInNodes:
         `soFar` as its figures for abortOn.
         """
         arguments = assignment["round"]["arguments"]
-        share = range(assignment["index"], assignment["round"].get("txNumber") or 10, assignment["total"])
         duration = assignment["round"].get("txDuration")
+        count = 10 if duration else assignment["round"]["txNumber"]
+        share = range(assignment["index"], count, assignment["total"])
         timed = {"length": round(duration), "startAt": assignment["startAt"]} if duration else {}
         progress = {"soFar": arguments["soFar"]} if "soFar" in arguments else None
         try:
