@@ -22,7 +22,7 @@ def outputs(result):
 @pytest.mark.slow_on_cluster
 def test_members_come_back_from_each_kind_of_event_with_their_address_and_data(backend):
     kv = redis(backend, name="kv", replicas=3)
-    backend.write("leader.sh", "#!/bin/sh\necho looking\necho 2\n")
+    backend.write("leader.sh", "#!/bin/sh\necho 2\necho found it >&2\n")
     (backend.folder / "leader.sh").chmod(0o755)
     mark = {"command": [*cli("systems.kv.members.0"), "SET", "note", "by-event"], "image": kv["image"]}
     events = (
@@ -60,7 +60,7 @@ def test_members_come_back_from_each_kind_of_event_with_their_address_and_data(b
     assert all(each["until"] - each["at"] >= 0.499 for each in happened[:3])
     logs = backend.cli("logs", "bench").out
     assert logs.count("member 1 of 3") == 2 and "system kv, member 1" in logs
-    assert 'events[1] of round "faulty"' in logs
+    assert "paceline: sent SIGKILL" in logs and 'events[1] of round "faulty"' in logs
     eventually(lambda: not backend.workers())
 
 
@@ -97,6 +97,12 @@ def test_a_system_with_events_but_no_command_is_refused_for_a_cluster(local):
     system = {"name": "kv", "image": "redis", "port": 6379}
     written = {"label": "only", "command": ["true"], "events": [{"at": 0, "action": "kill", "system": "kv"}]}
     local.cli("render", benchmark(written, systems=[system])).failed(2, "events[0].system", "needs a command")
+
+
+def test_members_with_a_fixed_port_are_refused_for_a_local_run(local):
+    system = {"name": "kv", "replicas": 2, "port": 6379, "command": ["sleep", "6379"]}
+    ended = local.run(benchmark({"label": "only", "command": ["true"]}, systems=[system]))
+    ended.failed(2, "systems[0].replicas", "must listen on $(system.port)")
 
 
 @pytest.mark.slow_on_cluster

@@ -111,6 +111,7 @@ class Reason(StrEnum):
     ABORT_NOT_JUDGED = "AbortNotJudged"
     SCENARIO_UNFINISHED = "ScenarioUnfinished"
     EVENT_FAILED = "EventFailed"
+    OUTAGE_LEFT_OUT = "OutageLeftOut"
     REQUESTS_RESENT = "RequestsResent"
     TOO_MANY_NAMES = "TooManyNames"
     UNNAMED_FAILURES = "UnnamedFailures"

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 
 from paceline.api.fields import FieldPath
+from paceline.api.references import references
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.spec.system import System
@@ -38,6 +39,10 @@ def _system(system: System, path: FieldPath) -> Iterator[Problem]:
         yield from _program(system.command, (*path, "command"))
     else:
         yield Problem(path, "a local run cannot start an image: add local.command, or use --cluster")
+    told = {name for _, name in references(system.dump() | {"readiness": None})}
+    if len(system.members) > 1 and not any(name.endswith(".port") for name in told):
+        advice = "each must listen on $(system.port), and not on a fixed one"
+        yield Problem((*path, "replicas"), f"in a local run the members share one address, so {advice}")
     yield from _program(local.init_command, (*path, "local", "initCommand"))
     yield from _program(system.readiness.command, (*path, "readiness", "command"))
     if local.user and os.geteuid() == 0:

@@ -44,13 +44,15 @@ def outage_notes(round_: RoundResult) -> Iterator[str]:
     for event in round_.events:
         if event.at is not None:
             until = "" if event.until is None else f", {_ENDS[event.action]} at {show_seconds(event.until)}"
-            yield f"event {event.title} at {show_seconds(event.at)}{until}{_aftermath(event)}"
+            yield f"event {event.title} at {show_seconds(event.at)}{until}{_aftermath(event, round_)}"
 
 
-def _aftermath(event: EventResult) -> str:
+def _aftermath(event: EventResult, round_: RoundResult) -> str:
     if event.outage is None:
         return ""
-    return f": an outage of {show_seconds(event.outage)}" if event.outage else ": no outage"
+    if event.outage:
+        return f": an outage of {show_seconds(event.outage)}"
+    return ": no outage of all scenarios at once" if round_.scenarios else ": no outage"
 
 
 def event_rows(round_: RoundResult) -> list[tuple[str, list[str]]]:

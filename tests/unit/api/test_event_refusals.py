@@ -32,6 +32,9 @@ REFUSED = {
         cached(replicas=2),
         on_cache(timed(fault(1, member=2))),
     ],
+    "rounds[0].events[0].member: must be a member's index, or {command": [
+        on_members(timed(fault(1, member="leader")))
+    ],
     "rounds[0].events[0].at: is not before the round's end, at 20s": [on_members(timed(fault(20)))],
     "rounds[0].events[0].duration: would end at 21s": [on_members(timed(fault(15, duration=6)))],
     "rounds[0].events[1]: overlaps events[0], which has member 0 of kv from 1s until 6s": [

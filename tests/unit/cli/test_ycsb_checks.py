@@ -63,6 +63,14 @@ def test_a_reference_is_left_to_the_worker(read):
     read(workload(recordcount="$(env.N)", store="$(env.STORE)", propertyFile=["$(env.FILE)", "/in/image"]))
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_bindings_property_is_refused_if_the_rounds_cache_has_a_built_in_store(read, order):
+    run = workload(propertyFile="jdbc")
+    run["spec"]["caches"] = [{"name": "db"}]
+    with pytest.raises(Stop, match=r"jdbc, line 1: 'db\.batchsize' is not a supported property"):
+        read(*order([cache(store="sqlite", recordcount=5), run]), jdbc="db.batchsize=1000\n")
+
+
 def test_property_files_and_a_store_of_ones_own_are_packed(read):
     given = {"propertyFile": "./mine", "store": "my:Store"}
     project = read(cache(**given), workload(**given), mine="recordcount=5\r\nmy.x=1\r\n", my_py="import os\n")

@@ -174,8 +174,14 @@ def test_a_round_that_ends_before_its_event_fails_and_the_event_never_fires(even
 @pytest.mark.parametrize(
     ("event", "reason", "words"),
     [
-        (fault(3, member=chosen("3")), "EventFailed", "index from 0 to 2, but is '3'"),
-        (fault(3, member=chosen("")), "EventFailed", "index from 0 to 2, but is ''"),
+        (
+            fault(3, member=chosen("3")),
+            "EventFailed",
+            "from 0 to 2 on a line of its own, but its output ends with '3'",
+        ),
+        (fault(3, member=chosen("")), "EventFailed", "but its output ends with ''"),
+        (fault(3, member=chosen("0\n2")), "EventFailed", "must print one index"),
+        (fault(3, member={"command": ["sleep", "99"]}), "EventFailed", "its command had not succeeded when"),
         (fault(3, member={"command": ["false"]}), "CommandFailed", "exited with code 1"),
         ({"at": 3, "command": ["false"]}, "CommandFailed", "exited with code 1"),
         ({"at": 3, "command": ["sleep", "9999"]}, "EventFailed", "has not ended within the round's timeout"),
@@ -188,6 +194,12 @@ def test_an_event_that_goes_wrong_fails_the_run_with_its_place(event, reason, wo
     simulation.play(on_members(timed(event, timeout=40), systems=[own(stopTimeout=5)]))
     found, message = simulation.outcome
     assert found == reason and words in message and 'events[0] of round "faults"' in message, message
+
+
+def test_a_round_that_ends_during_a_fault_fails():
+    simulation = Replicated().play(on_members(round_(events=[fault(0, "pause", duration=30)])))
+    reason, message = simulation.outcome
+    assert reason == "EventFailed" and "into its duration of 30s" in message, message
 
 
 def test_a_command_that_does_not_start_after_its_gate_has_the_start_timeout():
@@ -274,5 +286,5 @@ def test_progress_names_the_member_that_is_down_and_each_event_is_announced_once
     headings = [each.partition(":")[0].removeprefix("round 1/1 faults") for each in summaries if "%" in each]
     changes = [now for before, now in zip([None, *headings], headings, strict=False) if now != before]
     assert changes == ["", " (kv/1 is killed)", " (kv/1 is killed, kv/2 is paused)", " (kv/1 is killed)", ""]
-    assert "round 1/1 faults: waiting for its events to end" in summaries
+    assert "round 1/1 faults: waiting for events[0] to end" in summaries
     assert simulation.announced("EventBegan") == ["kill kv/1", "pause kv/2"]

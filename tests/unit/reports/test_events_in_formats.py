@@ -30,6 +30,26 @@ def test_each_event_gets_the_outage_that_followed_it_and_no_later_one():
     assert with_events(command(tps=1), [event("kill", 1)]).events[0].outage is None
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda _: {}, None),
+        (
+            lambda _: {"longest_outage": 3.0},
+            "leaves out the warm-up, in which the outage after kill kv/1 began",
+        ),
+        (
+            lambda round_: {"ended_at": round_.started_at + 28, "failed": 5},
+            "had not ended when the round did",
+        ),
+    ],
+)
+def test_an_outage_that_the_figure_has_only_a_part_of_is_a_warning(change, words):
+    round_ = with_events(failover().model_copy(update=change(failover())), failover().events)
+    warned = [each.message for each in round_.warnings if each.reason == "OutageLeftOut"]
+    assert [words in each for each in warned] == ([True] if words else [])
+
+
 @pytest.mark.parametrize("name", ["table", "markdown", "junit"])
 def test_the_notes_give_the_outage_and_each_event(name):
     text = written(name, failover())

@@ -29,28 +29,33 @@ class Member:
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
         self._paused: list[int] = []
-        self.start()
+        self._first = subprocess.Popen(options.command, **self._launch)
 
     def start(self) -> None:
+        _log("starting the member again")
         self._first = subprocess.Popen(self._options.command, **self._launch)
 
     def pause(self) -> None:
         self._paused = self._signal_all(signal.SIGSTOP)
+        _log("sent SIGSTOP")
 
     def resume(self) -> None:
+        if self._paused:
+            _log("sending SIGCONT")
         while self._paused:
             _signal(self._paused.pop(), signal.SIGCONT)
 
     def kill(self) -> None:
         """All are paused first, so that none can see another die and tidy up."""
-        self.pause()
-        while self._paused:
-            _signal(self._paused.pop(), signal.SIGKILL)
+        for pid in self._signal_all(signal.SIGSTOP):
+            _signal(pid, signal.SIGKILL)
+        _log("sent SIGKILL")
 
     def send(self, signal_name: str) -> None:
         """As in a container, only the first process gets the signal, and it stops its own children."""
         if self._first.returncode is None:
             _signal(self._first.pid, signal.Signals[signal_name])
+            _log(f"sent {signal_name}")
 
     def exit_code(self) -> int | None:
         """How the first process ended, if it has. It also collects the orphans that have ended."""
@@ -90,6 +95,11 @@ class Member:
             done += found
             found = [pid for pid in _descendants() if pid not in done]
         return done
+
+
+def _log(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"paceline: {text}", file=sys.stderr, flush=True)
 
 
 def _signal(pid: int, number: int) -> None:

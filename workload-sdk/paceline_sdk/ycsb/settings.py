@@ -58,9 +58,9 @@ def round_settings(arguments: Json, workload: str, context: WorkloadContext) -> 
 
 
 def _check_against_load(properties: Json, loaded: Mapping[str, Any], written: Mapping[str, Written]) -> None:
-    must_match = (*_NAMES, "dataintegrity", "fieldlength") if properties["dataintegrity"] else _NAMES
-    for name in must_match:
-        if properties[name] != loaded[name]:
+    for name in (*_NAMES, *_VALUES):
+        # A round need not verify data that could be verified.
+        if properties[name] != loaded[name] and (name != "dataintegrity" or properties[name]):
             problem = f"is {properties[name]}, but the cache was loaded with {loaded[name]}"
             raise written[name].error(f"{problem}: set it in the cache's parameters")
     start, stop = _span(properties)

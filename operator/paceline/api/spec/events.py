@@ -33,6 +33,8 @@ def _member(value: object) -> int | MemberCommand:
     """A union would report a mistake once for each of its forms."""
     if isinstance(value, dict | MemberCommand):
         return MemberCommand.model_validate(value)
+    if isinstance(value, str | list) and not str(value).isdecimal():
+        refuse("must be a member's index, or {command: [...]} with a command that prints one")
     return _INDEX.validate_python(value)
 
 

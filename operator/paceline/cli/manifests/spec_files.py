@@ -63,7 +63,9 @@ class SpecFiles:
         yield from self._add(
             holder,
             ("spec",),
-            lambda files: chain(files.add_benchmark(spec), ycsb_files.add_to_benchmark(spec, files)),
+            lambda files: chain(
+                files.add_benchmark(spec), ycsb_files.add_to_benchmark(spec, files, self.project)
+            ),
             lambda files: chain(
                 unsent_files.benchmark_warnings(spec, files, within),
                 literal_placeholders(spec, files.content_of, within),

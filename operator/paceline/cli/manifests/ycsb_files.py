@@ -9,14 +9,16 @@ from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import DataCacheSpec
 from paceline.api.validation import Problem
 from paceline.cli.manifests.inline_files import InlineFiles
+from paceline.cli.manifests.project import Project
 from paceline_sdk.shared import ycsb_settings
 from paceline_sdk.shared.templates import ArgumentError, is_open, map_texts, parse_template
 from paceline_sdk.shared.workload_arguments import ycsb_class
-from paceline_sdk.shared.ycsb_properties import WORKLOADS
+from paceline_sdk.shared.ycsb_properties import STORES, WORKLOADS
 from paceline_sdk.shared.ycsb_settings import FILE, Written
 
 
-def add_to_benchmark(spec: BenchmarkSpec, files: InlineFiles) -> Iterator[Problem]:
+def add_to_benchmark(spec: BenchmarkSpec, files: InlineFiles, project: Project) -> Iterator[Problem]:
+    loaded = _built_in_store(spec, project)
     for position, round_ in enumerate(spec.rounds):
         for load in spec.loads_of(round_):
             if (name := ycsb_class(load.workload.module)) is None:
@@ -28,7 +30,18 @@ def add_to_benchmark(spec: BenchmarkSpec, files: InlineFiles) -> Iterator[Proble
                 continue
             runtime = spec.image_of(round_), spec.requirements_of(round_)
             arguments = map_texts(load.workload.arguments, parse_template)
-            yield from _add(files, (*place, "arguments"), arguments, name, *runtime)
+            yield from _add(files, (*place, "arguments"), arguments, name, *runtime, built_in=loaded)
+
+
+def _built_in_store(spec: BenchmarkSpec, project: Project) -> bool:
+    """Whether a round's cache is sure to name a store of ours, which takes no properties of its own."""
+    defaults = {}
+    for document in project.of_kind("DataCache"):
+        match document.body:  # one that comes later in the files has not been validated yet
+            case {"spec": {"parameters": {"store": store}}}:
+                defaults[document.name] = store
+    stores = [each.parameters.get("store", defaults.get(each.recipe)) for each in spec.caches]
+    return bool(stores) and all(store in STORES for store in stores)
 
 
 def add_to_generator(recipe: DataCacheSpec, files: InlineFiles) -> Iterator[Problem]:
@@ -73,6 +86,8 @@ def _add(
     workload: str | None,
     image: str | None,
     requirements: list[str],
+    *,
+    built_in: bool = False,
 ) -> Iterator[Problem]:
     """Without a `workload`, the properties are a load's."""
     try:
@@ -81,7 +96,8 @@ def _add(
             files.add_neighbour(posixpath.normpath(path), FILE, identifying=workload is None)
             # A property may hold a password even if a later file or an argument overrides it.
             ycsb_settings.refuse_passwords(_written(files, {FILE: path}))
-        values = ycsb_settings.values_of(_written(files, given), loading=workload is None, complete=False)
+        complete = built_in and all(map(_is_packed, paths))
+        values = ycsb_settings.values_of(_written(files, given), loading=workload is None, complete=complete)
         if all(map(_is_packed, paths)):
             ycsb_settings.with_defaults(values, workload or "CoreWorkload")
     except ArgumentError as error:

@@ -121,8 +121,10 @@ def _chosen(task: Task, members: int) -> int | None:
             raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role} {problem}")
         builder.requeue_after(RETRY)
         return None
-    last = output.strip().rpartition("\n")[2].strip()
-    if last not in map(str, range(members)):
-        problem = f"its last line must be a member's index from 0 to {members - 1}, but is {last!r:.200}"
-        raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role}: {problem}")
-    return int(last)
+    # A pod's log mixes standard output and standard error in no fixed order, so the last line proves nothing.
+    numbers = set(filter(str.isdecimal, map(str.strip, output.splitlines())))
+    if len(numbers) != 1 or not numbers <= set(map(str, range(members))):
+        wanted = f"one index from 0 to {members - 1} on a line of its own"
+        problem = f"must print {wanted}, but its output ends with {output.strip()[-200:]!r}"
+        raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role} {problem}")
+    return int(numbers.pop())

@@ -23,6 +23,7 @@ from paceline.engine.tasks.task import Task
 from paceline.results.aggregate.events import with_events
 
 _STATES = {"kill": "killed", "stop": "stopped", "pause": "paused"}
+_TOLERANCE = 0.25  # by how much a signal may be late
 
 
 def events_are_ready(run: Run, index: int, environment: RoundEnvironment) -> bool:
@@ -91,6 +92,10 @@ def progress_of_events(run: Run, index: int) -> str:
     return f" ({', '.join(down)})" if down else ""
 
 
+def awaited_events(run: Run) -> str:
+    return ", ".join(f"events[{at}]" for at, each in enumerate(run.status.events or ()) if not each.settled)
+
+
 def add_events(run: Run, index: int, result: RoundResult) -> RoundResult:
     events = run.spec.rounds[index].events
     if not events or result.started_at is None:
@@ -98,10 +103,23 @@ def add_events(run: Run, index: int, result: RoundResult) -> RoundResult:
     statuses = run.status.events or [EventStatus(member=event.index) for event in events]
     results = [_result(*pair, result.started_at) for pair in zip(events, statuses, strict=True)]
     end = (result.ended_at or result.started_at) - result.started_at
-    for each in results:
-        if each.at is not None and each.at > end and not result.partial:
-            each.problem = each.problem or f"it came only after the round's end, at {end:.1f}s"
+    if not result.partial:  # at a slow rate, the last operation ends well before the round
+        end = max(end, run.spec.rounds[index].length or 0)
+    for event, each in zip(events, results, strict=True):
+        each.problem = each.problem or _shortfall(event, each.at, end, partial=result.partial)
     return with_events(result, results)
+
+
+def _shortfall(event: Event, at: float | None, end: float, *, partial: bool) -> str | None:
+    """How a round that ended at `end` had less of the event than was planned."""
+    if at is None:
+        is_due = event.program and event.at <= end
+        return f"its command had not succeeded when the round ended, at {end:.1f}s" if is_due else None
+    if at > end and not partial:
+        return f"it came only after the round's end, at {end:.1f}s"
+    if event.duration and at + event.duration > end + _TOLERANCE and not partial:
+        return f"the round ended {end - at:.1f}s into its duration of {event.duration:g}s"
+    return None
 
 
 def require_events(result: RoundResult) -> None:

@@ -13,7 +13,12 @@ from paceline.engine.benchmark.abort_conditions import abort_if_needed
 from paceline.engine.benchmark.caches import can_clone
 from paceline.engine.benchmark.caliper_tasks import with_connector
 from paceline.engine.benchmark.environment import RoundEnvironment
-from paceline.engine.benchmark.events import events_are_ready, follow_events, progress_of_events
+from paceline.engine.benchmark.events import (
+    awaited_events,
+    events_are_ready,
+    follow_events,
+    progress_of_events,
+)
 from paceline.engine.benchmark.masking import masked_progress
 from paceline.engine.benchmark.progress import measuring
 from paceline.engine.benchmark.round_artifacts import offer_room, store_artifacts
@@ -77,7 +82,7 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         if kept and (result := _measure(run, without_monitors(round_, run.spec.monitors), task)):
             round_records.store_measured(run, index, task.task_status.started_at or 0, result)
     elif task.done():
-        run.set_progress(f"{round_heading(run, index)}: waiting for its events to end")
+        run.set_progress(f"{round_heading(run, index)}: waiting for {awaited_events(run)} to end")
     elif run.builder.task_overdue(spec.name, (task.task_status.started_at or 0) + round_.time_limit):
         where = failure_note(run.observed, spec.name)
         raise Failure(

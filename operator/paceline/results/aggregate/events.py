@@ -1,7 +1,7 @@
 """Adds a round's events to its figures, each with the outage that followed it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from paceline.api.reasons import Reason
 from paceline.api.results.events import EventResult
@@ -11,6 +11,8 @@ AFTERMATH = 10.0
 """An outage that begins more than this many seconds after an event has ended is not that event's."""
 # An outage is dated from the last success, by other clocks, so it may seem to begin just before its event.
 _EARLY = 0.25
+_ACCURACY = 0.05
+_REASONS = (Reason.EVENT_FAILED, Reason.OUTAGE_LEFT_OUT)
 
 
 def with_events(result: RoundResult, events: Sequence[EventResult]) -> RoundResult:
@@ -18,8 +20,11 @@ def with_events(result: RoundResult, events: Sequence[EventResult]) -> RoundResu
     if not events:
         return result
     filled = [each.model_copy(update={"outage": _outage_after(each, events, result)}) for each in events]
-    warnings = [each for each in result.warnings if each.reason != Reason.EVENT_FAILED]
+    warnings = [each for each in result.warnings if each.reason not in _REASONS]
     warnings += [_warning(each) for each in events if each.at is None or each.problem]
+    warnings += (
+        RoundWarning(reason=Reason.OUTAGE_LEFT_OUT, message=each) for each in _left_out(filled, result)
+    )
     return result.model_copy(update={"events": filled, "warnings": warnings})
 
 
@@ -38,8 +43,19 @@ def _outage_after(event: EventResult, events: Sequence[EventResult], result: Rou
     return round(max(lengths, default=0.0), 3)
 
 
+def _left_out(events: Sequence[EventResult], result: RoundResult) -> Iterator[str]:
+    """The parts of events' outages that `longestOutage` cannot have."""
+    for event in events:
+        if (event.outage or 0) > (result.longest_outage or 0) + _ACCURACY:
+            yield f"longestOutage leaves out the warm-up, in which the outage after {event.title} began"
+    end = (result.ended_at or 0) - (result.started_at or 0)
+    is_open = any(each.end >= end - _ACCURACY for each in result.outages)
+    if is_open and result.failed and not result.partial and any(each.outage for each in events):
+        yield "an outage had not ended when the round did, so its true length is unknown: lengthen the round"
+
+
 def _warning(event: EventResult) -> RoundWarning:
-    what = "did not happen" if event.at is None else "had a problem"
+    what = "had a problem" if event.problem else "did not happen"
     why = event.problem or "the round ended first"
     message = f"the event {event.title}, planned at {event.planned:g} s, {what}: {why}"
     return RoundWarning(reason=Reason.EVENT_FAILED, message=message)

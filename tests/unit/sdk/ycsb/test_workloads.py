@@ -220,6 +220,7 @@ def test_inserts_start_above_the_load_even_if_a_round_uses_fewer_records():
         ({"insertstart": 10}, "insertstart: and insertcount must select some of the 10 records"),
         ({"insertorder": "ordered"}, "insertorder: is ordered, but the cache was loaded with hashed"),
         ({"dataintegrity": True}, "dataintegrity: is True, but the cache was loaded with False"),
+        ({"fieldlength": 1000}, "fieldlength: is 1000, but the cache was loaded with 100"),
         ({"system": "other"}, "system: the round has no system 'other'; it has none"),
         ({"store": "stand_in:Incomplete"}, "lacks scan, update, insert, delete"),
         ({"store": "stand_in:Async"}, "read of stand_in:Async is async"),
