@@ -143,7 +143,7 @@ def stop_members(attempt: Attempt) -> None:
             attempt.member_name("system", each): member_title(_SYSTEM, system, each)
             for each in system.members
         }
-        if not stop_system(attempt.tasks, roles, system.stop_timeout):
+        if not stop_system(attempt.tasks, roles, system.stop_timeout, since=attempt.entry.step_since):
             return
     attempt.go_to("seal")
 

@@ -105,11 +105,16 @@ def run_system(tasks: TaskSet, specs: Sequence[TaskSpec], start_timeout: float) 
 
 
 def stop_system(
-    tasks: TaskSet, roles: dict[str, str], stop_timeout: float, clean: Collection[int] = CLEAN_EXITS
+    tasks: TaskSet,
+    roles: dict[str, str],
+    stop_timeout: float,
+    clean: Collection[int] = CLEAN_EXITS,
+    since: float | None = None,
 ) -> bool:
     """Stop the members with these tasks and roles, and release them once all have ended.
 
-    Raises unless each exits cleanly, since it may not have written out its data.
+    Raises unless each exits cleanly, since it may not have written out its data. A caller that knows
+    `since` when they are being stopped saves a write of the status.
     """
     builder, running = tasks.builder, False
     for name, role in roles.items():
@@ -118,10 +123,12 @@ def stop_system(
         task = tasks.ensure(TaskSpec(name, role, deadline=0), stop_timeout)
         worker = next(iter(task.state.workers), None) if task else None
         if task is None or worker is None or not worker.over:
-            running, task_status.stopped_at = True, task_status.stopped_at or builder.observed.now
+            running, began = True, since
+            if began is None:
+                began = task_status.stopped_at = task_status.stopped_at or builder.observed.now
             builder.actions.append(StopTask(name))
             builder.requeue_after(RETRY)
-            if builder.task_overdue(name, task_status.stopped_at + stop_timeout + _TIME_TO_KILL):
+            if builder.task_overdue(name, began + stop_timeout + _TIME_TO_KILL):
                 raise Failure(Reason.UNCLEAN_STOP, f"{role} did not stop, even when it was killed")
         elif worker.phase == "lost" or worker.exit_code not in clean:
             raise Failure(
