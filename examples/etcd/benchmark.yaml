@@ -66,7 +66,7 @@ spec:
               - $(systems.kv.members.0.host):$(systems.kv.members.0.port)
               - $(systems.kv.members.1.host):$(systems.kv.members.1.port)
               - $(systems.kv.members.2.host):$(systems.kv.members.2.port)
-      thresholds: [longestOutage < 5s]
+      thresholds: [longestOutage < 5s, errorRate < 10%]
     - label: check
       txNumber: 3
       workload: {module: "writes:Check"}

@@ -25,6 +25,8 @@ def run_example(backend, image, *settings):
         EXAMPLES / "etcd" / "benchmark.yaml",
         f"--set=datacache:system.image={image}",
         f"--set=datacache:parameters.keys={LOADED}",
+        # An event must come before the round's end, and on a cluster its command takes seconds to start.
+        f"{FAILOVER}.txDuration={20 if backend.kube else 6}s",
         f"{FAILOVER}.rateControl.opts.tps=40",
         # The example's bound would make this a timed test.
         f'{FAILOVER}.thresholds=["longestOutage < 10m"]',
@@ -39,7 +41,7 @@ def totals(round_):
 @pytest.mark.slow_on_cluster
 @pytest.mark.timeout(900)
 def test_the_leader_is_killed_and_comes_back_with_every_acknowledged_write(backend):
-    short = (f"{FAILOVER}.txDuration=6s", f"{FAILOVER}.events[0].at=1s", f"{FAILOVER}.events[0].duration=2s")
+    short = (f"{FAILOVER}.events[0].at=1s", f"{FAILOVER}.events[0].duration=2s")
     result = run_example(backend, etcd_image(backend), *short).passed()
     failover, check = result["rounds"]
     (event,) = failover["events"]
@@ -62,12 +64,12 @@ def test_the_leader_is_killed_and_comes_back_with_every_acknowledged_write(backe
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_each_run_gets_its_own_clone_of_one_load_and_a_lost_write_fails_the_check(backend):
-    image, short = etcd_image(backend), f"{FAILOVER}.txDuration=4s"
+    image = etcd_image(backend)
     delete = ["etcdctl", "--endpoints=$(systems.kv.host):$(systems.kv.port)", "del", "--prefix"]
 
     def run_deleting(prefix):
-        events = json.dumps([{"at": "3s", "image": image, "command": [*delete, prefix]}])
-        ended = run_example(backend, image, short, f"{FAILOVER}.events={events}")
+        events = json.dumps([{"at": "2s", "image": image, "command": [*delete, prefix]}])
+        ended = run_example(backend, image, f"{FAILOVER}.events={events}")
         result = ended.failed(1, "missed missing.total == 0").json
         failover, check = result["rounds"]
         assert sum(totals(check).values()) == 3 * (LOADED + failover["succeeded"])
