@@ -286,5 +286,5 @@ def test_progress_names_the_member_that_is_down_and_each_event_is_announced_once
     headings = [each.partition(":")[0].removeprefix("round 1/1 faults") for each in summaries if "%" in each]
     changes = [now for before, now in zip([None, *headings], headings, strict=False) if now != before]
     assert changes == ["", " (kv/1 is killed)", " (kv/1 is killed, kv/2 is paused)", " (kv/1 is killed)", ""]
-    assert "round 1/1 faults: waiting for events[0] to end" in summaries
+    assert "round 1/1 faults: waiting for the member or the command of events[0]" in summaries
     assert simulation.announced("EventBegan") == ["kill kv/1", "pause kv/2"]

@@ -55,7 +55,7 @@ def start_workers(run: Run, index: int, environment: RoundEnvironment) -> bool:
     started = task.pass_barrier(hold=hold)
     task.check()
     if not started:
-        _await_workers(run, index, task, task.ready_workers(), ", and its events are not" if hold else "")
+        _await_workers(run, index, task, task.ready_workers(), ", preparing its events" if hold else "")
     return started
 
 
@@ -82,7 +82,9 @@ def follow_workers(run: Run, index: int, environment: RoundEnvironment) -> None:
         if kept and (result := _measure(run, without_monitors(round_, run.spec.monitors), task)):
             round_records.store_measured(run, index, task.task_status.started_at or 0, result)
     elif task.done():
-        run.set_progress(f"{round_heading(run, index)}: waiting for {awaited_events(run)} to end")
+        run.set_progress(
+            f"{round_heading(run, index)}: waiting for the member or the command of {awaited_events(run)}"
+        )
     elif run.builder.task_overdue(spec.name, (task.task_status.started_at or 0) + round_.time_limit):
         where = failure_note(run.observed, spec.name)
         raise Failure(
