@@ -18,35 +18,33 @@ spec:
       - sh
       - -ec
       - |
-        export PGDATA="$(cache.path)/data"
-        if [ ! -d "$PGDATA" ] && [ $(system.index) = 0 ]; then
-          initdb -U postgres
-          printf 'host %s all all trust\n' all replication >"$PGDATA/pg_hba.conf"
-        fi
         primary="host=$(system.members.0.host) port=$(system.members.0.port) user=postgres"
-        if [ ! -d "$PGDATA" ]; then
+        if [ $(system.index) != 0 ] && [ ! -e "$PGDATA/standby.signal" ]; then
+          find "$PGDATA" -mindepth 1 -delete
           until pg_basebackup -d "$primary" -D "$PGDATA" --checkpoint fast; do sleep 1; done
           touch "$PGDATA/standby.signal"
         fi
-        # Kubernetes opens a volume to the pod's group, which PostgreSQL refuses.
-        chmod 700 "$PGDATA"
+        printf '%s trust\n' "local all all" "host all all all" "host replication all all" >"$PACELINE_WORKDIR/hba.conf"
+        # In the image, the entrypoint makes the primary's database. Locally, initCommand does.
+        if command -v docker-entrypoint.sh; then set -- docker-entrypoint.sh postgres; else set -- postgres -k ""; fi
 
         # A clone has new addresses, so the primary's is not stored in the data. The members stop together, so
         # the primary keeps the log that the replica may still need.
-        exec postgres -h "$(system.bind)" -p $(system.port) -k "" -c shared_buffers=$(parameters.sharedBuffers) \
-          -c primary_conninfo="$primary" -c wal_keep_size=1GB -c wal_retrieve_retry_interval=500ms
+        exec "$@" -h "$(system.bind)" -p $(system.port) -c shared_buffers=$(parameters.sharedBuffers) \
+          -c hba_file="$PACELINE_WORKDIR/hba.conf" -c primary_conninfo="$primary" \
+          -c wal_keep_size=1GB -c wal_retrieve_retry_interval=500ms
     # Each member is ready once the log streams, from it or to it.
     readiness:
-      command:
-        - sh
-        - -c
-        - >-
-          psql -h "$(system.host)" -p $(system.port) -U postgres
-          -c 'select state from pg_stat_replication union select status from pg_stat_wal_receiver' | grep streaming
+      command: [sh, -c, 'psql "$@" | grep streaming', psql, -h, $(system.host), -p, $(system.port), -U, postgres, -c,
+        select state from pg_stat_replication union select status from pg_stat_wal_receiver]
     stopTimeout: 2m
-    # initdb needs a user that has a name: postgres, which is 999 in the image.
-    pod: {securityContext: {runAsUser: 999}}
-    local: {user: postgres}
+    pod:
+      env:
+        - {name: POSTGRES_HOST_AUTH_METHOD, value: trust}
+        - {name: PGDATA, value: $(cache.path)}
+    local:
+      user: postgres
+      initCommand: [initdb, -U, postgres]
   generator:
     image: $(parameters.image)
     command:
