@@ -59,7 +59,17 @@ def _redis(scratch: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     program = installs.debian("redis-server", "redis-server")
-    command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--loglevel", "warning"]
+    command = [
+        str(program),
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--save",
+        "",
+        "--loglevel",
+        "warning",
+    ]
     with subprocess.Popen(command, cwd=scratch, stdout=sys.stderr) as server:
         try:
             deadline = time.monotonic() + 10
