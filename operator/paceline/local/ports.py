@@ -22,7 +22,7 @@ def choose_ports(spec: TaskSpec) -> dict[str, int]:
     A port gets a free number only if the system's command or environment refers to it. Otherwise the system
     could not learn the number, so the port stays as it was declared.
     """
-    server = spec.program.server if spec.program else None
+    server = spec.server
     if server is None:
         return {}
     if server.lasting:

@@ -40,7 +40,7 @@ class LocalTask:
         self._stop = asyncio.Event()
         self._kept_logs: list[str] | None = None
         self._ports = choose_ports(spec)
-        if spec.program and spec.program.server:
+        if spec.server:
             load_sampler()
         user = _user_of(spec)
         outside = user is not None and not _reachable(directory.parent, user)
@@ -93,7 +93,7 @@ class LocalTask:
 
 
 def _user_of(spec: TaskSpec) -> pwd.struct_passwd | None:
-    name = spec.program.server.local_user if spec.program and spec.program.server else None
+    name = spec.server.local_user if spec.server else None
     return pwd.getpwnam(name) if name and os.geteuid() == 0 else None
 
 

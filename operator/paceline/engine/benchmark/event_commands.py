@@ -17,11 +17,9 @@ from paceline.engine.core.reads import ReadLogs
 from paceline.engine.tasks.programs import bind_env, command_env, command_program, step_pod
 from paceline.engine.tasks.spec_location import SpecLocation
 from paceline.engine.tasks.specs import TaskSpec
-from paceline.engine.tasks.task import Task
+from paceline.engine.tasks.task import OUTPUT_TIMEOUT, Task
 
 _LOG_BYTES = 1500
-# How long the output of a command that has ended may stay unreadable.
-_OUTPUT_TIMEOUT = 60.0
 
 
 def command_roles(round_: Round, index: int) -> dict[int, tuple[str, str]]:
@@ -116,7 +114,7 @@ def _chosen(task: Task, members: int) -> int | None:
     output = builder.observed.read(ReadLogs(task.spec.name, (0,), _LOG_BYTES)).get(0)
     if output is None:
         task_status.stopped_at = task_status.stopped_at or builder.observed.now
-        if builder.overdue(task_status.stopped_at + _OUTPUT_TIMEOUT):
+        if builder.overdue(task_status.stopped_at + OUTPUT_TIMEOUT):
             problem = "has ended, but its output cannot be read"
             raise Failure(Reason.EVENT_FAILED, f"the command of {task.spec.role} {problem}")
         builder.requeue_after(RETRY)

@@ -34,15 +34,12 @@ from paceline.engine.tasks.programs import bind_env, command_env, command_progra
 from paceline.engine.tasks.slow_calls import failure_note, progress_note
 from paceline.engine.tasks.spec_location import location_of_round
 from paceline.engine.tasks.specs import TaskSpec
-from paceline.engine.tasks.task import Task
+from paceline.engine.tasks.task import OUTPUT_TIMEOUT, Task
 from paceline.results.aggregate.commands import command_result
 from paceline.results.aggregate.logged import with_logged_operations
 from paceline.results.aggregate.measured_report import measurements_in
 from paceline.results.aggregate.monitors import without_monitors
 from paceline.results.aggregate.scenarios import merge_loads
-
-# How long the output of commands that have ended may stay unreadable before the round fails.
-_OUTPUT_TIMEOUT = 60.0
 
 
 def start_workers(run: Run, index: int, environment: RoundEnvironment) -> bool:
@@ -187,7 +184,7 @@ def _measure_command(run: Run, round_: Round, task: Task) -> RoundResult | None:
         # A gate may have opened late, so only this whole span is sure to contain the commands.
         result.started_at, result.measured_from, result.ended_at = start, start, ended
         return result
-    if run.builder.overdue(seen + _OUTPUT_TIMEOUT):
+    if run.builder.overdue(seen + OUTPUT_TIMEOUT):
         raise Failure(Reason.WORKER_LOST, f"{task.spec.role} has ended, but its output cannot be read")
     run.builder.requeue_after(RETRY)
     return None

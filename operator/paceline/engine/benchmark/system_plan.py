@@ -45,10 +45,13 @@ class SystemPlan:
         self.epochs = _epochs(spec)
         self.renewed = _renewed(spec)
         """What a reset replaces: the caches, and the systems that use one, directly or through another."""
-        self.supervised = {event.system for round_ in spec.rounds for event in round_.events or ()}
+        self.supervised = {
+            each.system for round_ in spec.rounds for each in round_.events or () if each.system
+        }
         self.restarted = {each.system for round_ in spec.rounds for each in round_.restart or ()}
         self.has_lasting_addresses = bool(
-            (self.supervised | self.restarted) - {None}
+            self.supervised
+            or self.restarted
             or any(map(needs_lasting_addresses, self.systems.values()))
             or names_members([name for _, name in spec.references()])
         )

@@ -142,8 +142,8 @@ def stop_system(
 
 
 def _server(spec: TaskSpec) -> SystemSpec:
-    assert spec.program and spec.program.server
-    return spec.program.server
+    assert spec.server
+    return spec.server
 
 
 def _is_at_its_gate_or_past(task: Task) -> bool:

@@ -147,3 +147,8 @@ class TaskSpec:
     program: Program | None = None
     location: SpecLocation | None = None
     """Where the user wrote `pod` and `image`. None for a built-in task, which uses its TaskSet's location."""
+
+    @property
+    def server(self) -> SystemSpec | None:
+        """None unless the task runs a system."""
+        return self.program.server if self.program else None

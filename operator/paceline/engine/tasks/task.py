@@ -24,6 +24,8 @@ from paceline_sdk.shared.reasons import WorkerReason
 LOGGED_WORKERS = 8
 # A pod's status can lag behind its worker's first report. This is the longest that it is waited for.
 STATUS_LAG = 40.0
+# How long the output of a command that has ended may stay unreadable.
+OUTPUT_TIMEOUT = 60.0
 _LEAD_PER_WORKER = 0.002
 _QUOTED_BYTES = 1500
 # The SDK of release 0.1.0 exits with 1 when it cannot reach the coordinator, as for any other failure.
@@ -177,7 +179,7 @@ class Task:
         message = f"{self._who(worker.index)} {ending_of(worker)}{self.log_suffix(worker.index)}"
         if self._lost_the_coordinator(worker):
             return Failure(Reason.COORDINATOR_UNREACHABLE, message)
-        if program and program.server:
+        if self.spec.server:
             return Failure(Reason.SYSTEM_FAILED, message)
         if worker.phase == "lost":
             return Failure(Reason.WORKER_LOST, message)

@@ -219,7 +219,7 @@ class KubeBackend:
             sdk = (await self._create(owner, kinds.CONFIG_MAP, objects.sdk_config_map(owner)))["metadata"][
                 "name"
             ]
-        server = program and program.server
+        server = action.spec.server
         if server and server.lasting:
             await self._create(owner, kinds.SERVICE, objects.service(owner, action, server))
         job = await self._create(owner, kinds.JOB, objects.job(owner, action, self._settings, sdk))

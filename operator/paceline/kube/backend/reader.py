@@ -52,9 +52,10 @@ class Reader:
     def tasks(self, owner: Resource) -> dict[str, ObservedTask]:
         services, found = self._store.children(kinds.SERVICE, owner.namespace, owner.uid), {}
         for name, job in self._owned(kinds.JOB, owner).items():
+            lasting = job["metadata"]["labels"].get(ADDRESS)
+            service = services.get(lasting or name)
             # A lasting address's Service was checked before the Job was created.
-            service = services.get(lasting := job["metadata"]["labels"].get(ADDRESS) or name)
-            if service and lasting == name and not belongs_to(service, job["metadata"]["uid"]):
+            if service and not lasting and not belongs_to(service, job["metadata"]["uid"]):
                 service = None
             pods = self.pods(owner, name)
             state = pod_status.task_state(job, pods, service)

@@ -31,7 +31,7 @@ def job(owner: Resource, action: CreateTask, settings: Settings, sdk: str | None
     spec = action.spec
     meta = metadata(owner, spec.name, action.scope)
     of_pods = labels(owner) | {TASK: spec.name}
-    if server := spec.program and spec.program.server:
+    if server := spec.server:
         meta["labels"][SYSTEM] = "true"
         if server.lasting:
             meta["labels"][ADDRESS] = server.lasting.name

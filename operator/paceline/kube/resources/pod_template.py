@@ -60,7 +60,7 @@ def pod_template(spec: TaskSpec, settings: Settings, labels: dict[str, str], sdk
     """`sdk` is the ConfigMap with the SDK, for an image that does not have it."""
     spec = with_addresses(spec, ipv6=settings.ipv6)
     pod, given = spec.pod, spec.pod.dump()
-    server = spec.program.server if spec.program else None
+    server = spec.server
     colocation = pod_volumes.colocation_labels(spec.mounts)
     body: Json = {
         **{name: given[name] for name in _COPIED if name in given},
@@ -175,7 +175,7 @@ def _gate(spec: TaskSpec, settings: Settings) -> Json:
     That costs nothing, since a pod's request is the larger of its init container's and its main container's.
     """
     container = _sdk(spec, settings, GATE, archived=False)
-    if spec.program and spec.program.server and spec.program.server.supervised:
+    if spec.server and spec.server.supervised:
         container["env"].append({"name": "PACELINE_SUPERVISOR_DIR", "value": _SUPERVISOR})
     return container | {
         "image": settings.image,
@@ -241,7 +241,7 @@ def _with_users_settings(container: Json, spec: TaskSpec, settings: Settings) ->
 
 def _rendered(text: Text, spec: TaskSpec) -> str:
     """The kubelet expands `$(NAME)` and turns `$$` into `$`, so every `$` in plain text is doubled."""
-    server = spec.program.server if spec.program else None
+    server = spec.server
 
     def value(slot: Slot) -> object:
         if slot.kind == "port":
