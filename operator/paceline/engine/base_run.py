@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
+
 from paceline.api.base import RELEASE, Json
 from paceline.api.reasons import Reason, ReportedReason
 from paceline.api.results import records
+from paceline.api.spec.tags import Tags
 from paceline.api.status.benchmark import BenchmarkStatus
 from paceline.api.status.common import Outcome, Progress
 from paceline.api.status.suite import SuiteStatus
@@ -27,6 +30,14 @@ S = TypeVar("S", bound=BenchmarkStatus | SuiteStatus)
 def kept_scope(run: int) -> str:
     """The scope of the records that stay for as long as the run is in the history."""
     return f"run-{run}"
+
+
+def starting_tags(spec: Json) -> dict[str, str] | None:
+    """The tags of a run that starts now. Invalid ones are left out: the run fails, and says what is wrong."""
+    try:
+        return TypeAdapter(Tags).validate_python(spec["tags"]) if spec.get("tags") else None
+    except ValidationError:
+        return None
 
 
 class BaseRun(Generic[S]):
@@ -96,6 +107,7 @@ class BaseRun(Generic[S]):
             "name": resource.name,
             "run": self.status.run,
             "description": resource.spec.get("description"),
+            "tags": self.status.tags or {},
             "started_at": self.status.started_at,
             "finished_at": self.observed.now,
             "origin": records.Origin(paceline=RELEASE, site=backend, namespace=resource.namespace or None),

@@ -64,6 +64,8 @@ class Result(Stored):
     name: str
     run: int
     description: str | None = None
+    tags: dict[str, str] = Field(default_factory=dict)
+    """The tags that the run started with."""
     phase: EndPhase
     reason: str
     message: EndMessage

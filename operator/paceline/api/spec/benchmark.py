@@ -29,6 +29,7 @@ from paceline.api.spec.monitors import ROUND_REFERENCES, Monitors
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.round import Round
 from paceline.api.spec.system import NamedSystem
+from paceline.api.spec.tags import Tags
 from paceline.api.units import PositiveDuration
 
 HISTORY_LIMIT = 10
@@ -104,6 +105,8 @@ class BenchmarkSpec(Model):
 
     description: Annotated[str, Field(max_length=10_000)] | None = None
     """A description of the benchmark, which the report shows."""
+    tags: Tags | None = None
+    """Texts that say what a run measures, such as its commit. A change starts a new run."""
     workers: Workers = Field(default_factory=Workers)
     """Defaults for the workers of every round."""
     files: Files = {}

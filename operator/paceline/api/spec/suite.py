@@ -10,6 +10,7 @@ from paceline.api import limits, prechecks
 from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import Name, refuse, suggestion
 from paceline.api.spec.schedules import check_schedule, check_zone
+from paceline.api.spec.tags import Tags
 
 SUITE_HISTORY_LIMIT = 3
 # Changing one of these fields does not start a new run.
@@ -123,6 +124,9 @@ class SuiteSpec(Model):
 
     description: Annotated[str, Field(max_length=10_000)] | None = None
     """A description of the suite, which the report shows."""
+    tags: Tags | None = None
+    """Texts that say what a run measures, such as its commit. Its Benchmarks get them too. A change starts a
+    new run, unless the suite has a schedule."""
     matrix: Annotated[dict[Name, Axis], Field(max_length=limits.AXES)] = {}
     """The values to try, by axis. A value is a scalar, or a mapping with a name. Each combination of values
     is one variant."""

@@ -84,6 +84,8 @@ class BenchmarkStatus(Status):
     """Where the latest run is."""
     run: int = 0
     """The latest run's number."""
+    tags: dict[str, str] | None = None
+    """The tags that the latest run started with."""
     reason: str | None = None
     """Why the run ended, or what it waits for, as one word."""
     message: str | None = None

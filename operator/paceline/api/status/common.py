@@ -140,6 +140,7 @@ class PastRun(Stored):
     reason: str | None = None
     started_at: Instant | None = None
     finished_at: Instant | None = None
+    tags: dict[str, str] | None = None
     parameters_record: str | None = None
     result_record: str | None = None
 

@@ -121,6 +121,7 @@ class TrendPoint(Stored):
 
     run: int
     finished_at: Instant
+    tags: dict[str, str] | None = None
     measure: str
     medians: dict[str, float] = Field(default_factory=dict)
     """The median of each ranked variant, by the variant's name."""
@@ -134,6 +135,8 @@ class SuiteStatus(Status):
     """The phase of the latest run. Idle before the first run."""
     run: int = 0
     """The latest run's number."""
+    tags: dict[str, str] | None = None
+    """The tags that the latest run started with."""
     reason: str | None = None
     """Why the run ended, or what it waits for, as one word."""
     message: str | None = None

@@ -62,7 +62,8 @@ def outline(spec: BenchmarkSpec) -> Json:
 
     People share results, so files, variables' values and headers are replaced by their hashes.
     """
-    plan = {name: value for name, value in spec.dump().items() if name not in {*QUIET_FIELDS, "runId"}}
+    left_out = {*QUIET_FIELDS, "runId", "tags"}
+    plan = {name: value for name, value in spec.dump().items() if name not in left_out}
     plan["files"] = {name: _hashed(text) for name, text in spec.files.items()}
     if spec.bundle:
         del plan["bundle"]  # its other fields change with the compression

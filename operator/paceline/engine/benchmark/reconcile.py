@@ -8,7 +8,7 @@ from paceline.api.results.round import RoundSummary
 from paceline.api.spec.benchmark import HISTORY_LIMIT, QUIET_FIELDS
 from paceline.api.status.benchmark import BenchmarkStatus
 from paceline.api.status.common import END_PHASES, Outcome, PastRun
-from paceline.engine.base_run import kept_scope
+from paceline.engine.base_run import kept_scope, starting_tags
 from paceline.engine.benchmark.admission import admit
 from paceline.engine.benchmark.clone_fallback import fall_back
 from paceline.engine.benchmark.finish import finish_run, verdict
@@ -191,6 +191,7 @@ def _start_next_run(context: _Context) -> _Context:
     builder.record_event(Reason.RUN_STARTED, f"run {last.run + 1} started")
     status = BenchmarkStatus(
         run=last.run + 1,
+        tags=starting_tags(builder.observed.resource.spec),
         spec_hash=_spec_hash(builder.observed),
         started_at=builder.observed.now,
         conditions=last.conditions,

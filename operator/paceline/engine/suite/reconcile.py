@@ -4,7 +4,7 @@ from paceline.api.reasons import Reason
 from paceline.api.spec.suite import SUITE_HISTORY_LIMIT
 from paceline.api.status.common import END_PHASES, Outcome, PastRun
 from paceline.api.status.suite import SuiteStatus
-from paceline.engine.base_run import kept_scope
+from paceline.engine.base_run import kept_scope, starting_tags
 from paceline.engine.core.actions import Decision, Delete
 from paceline.engine.core.builder import DecisionBuilder
 from paceline.engine.core.conditions import set_conditions
@@ -51,6 +51,7 @@ def _next_run(builder: DecisionBuilder, last: SuiteStatus) -> SuiteStatus:
     status = SuiteStatus(
         phase="Queued",
         run=last.run + 1,
+        tags=starting_tags(builder.observed.resource.spec),
         started_at=builder.observed.now,
         history=[PastRun.model_validate(last.dump()), *last.history] if last.run else [],
         **{name: getattr(last, name) for name in kept},
