@@ -62,6 +62,14 @@ spec:
                 description: A description of the benchmark, which the report shows.
                 maxLength: 10000
                 type: string
+              tags:
+                description: Texts that say what a run measures, such as its commit. A change starts a new run.
+                maxProperties: 20
+                type: object
+                additionalProperties:
+                  maxLength: 256
+                  minLength: 1
+                  type: string
               workers:
                 description: Defaults for the workers of every round.
                 type: object
@@ -1619,6 +1627,11 @@ spec:
               run:
                 description: The latest run's number.
                 type: integer
+              tags:
+                description: The tags that the latest run started with.
+                type: object
+                additionalProperties:
+                  type: string
               reason:
                 description: Why the run ended, or what it waits for, as one word.
                 type: string
@@ -2281,6 +2294,10 @@ spec:
                     finishedAt:
                       format: date-time
                       type: string
+                    tags:
+                      type: object
+                      additionalProperties:
+                        type: string
                     parametersRecord:
                       type: string
                     resultRecord:

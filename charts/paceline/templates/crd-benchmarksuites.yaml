@@ -70,6 +70,15 @@ spec:
                 description: A description of the suite, which the report shows.
                 maxLength: 10000
                 type: string
+              tags:
+                description: Texts that say what a run measures, such as its commit. Its Benchmarks get them too.
+                  A change starts a new run, unless the suite has a schedule.
+                maxProperties: 20
+                type: object
+                additionalProperties:
+                  maxLength: 256
+                  minLength: 1
+                  type: string
               matrix:
                 description: The values to try, by axis. A value is a scalar, or a mapping with a name. Each combination
                   of values is one variant.
@@ -513,6 +522,11 @@ spec:
               run:
                 description: The latest run's number.
                 type: integer
+              tags:
+                description: The tags that the latest run started with.
+                type: object
+                additionalProperties:
+                  type: string
               reason:
                 description: Why the run ended, or what it waits for, as one word.
                 type: string
@@ -841,6 +855,10 @@ spec:
                     finishedAt:
                       format: date-time
                       type: string
+                    tags:
+                      type: object
+                      additionalProperties:
+                        type: string
                     parametersRecord:
                       type: string
                     resultRecord:
@@ -861,6 +879,10 @@ spec:
                     finishedAt:
                       format: date-time
                       type: string
+                    tags:
+                      type: object
+                      additionalProperties:
+                        type: string
                     measure:
                       type: string
                     medians:
