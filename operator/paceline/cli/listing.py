@@ -6,6 +6,8 @@ import time
 from datetime import UTC, datetime
 
 from paceline.api.base import Json
+from paceline.api.masked_json import masked_data
+from paceline.api.spec.tags import tags_in_words
 from paceline.cli.lookup import KeptRun, code_after_listing, find_runs, kept_runs, runs_in_order
 from paceline.cli.phrases import format_stopwatch
 from paceline.cli.targets import Target
@@ -41,8 +43,10 @@ async def list_runs(client: Client, name: str | None, target: Target, output: st
     if output == "json":
         print(json.dumps([_as_json(*each) for each in listed], indent=2))
     elif listed:
-        headings = ("run", "phase", "started", "took", "detail")
-        print_table(console_for(sys.stdout), headings, (_as_row(*each) for each in listed), left=[0, 1, 2, 4])
+        headings = ["run", "phase", "started", "took", "detail"]
+        rows = [_as_row(*each) for each in listed]
+        headings += ["tags"] if any(row[-1] for row in rows) else []
+        print_table(console_for(sys.stdout), headings, rows, left=[0, 1, 2, 4, 5])
     elif not owners:
         print(f"There are no runs yet: {target.command('run', 'FILE')} starts one.", file=sys.stderr)
     return code_after_listing([*owners, *(each for each in resources if not each.suite)])
@@ -53,6 +57,7 @@ def _as_json(run: KeptRun, suite: KeptRun | None) -> Json:
         "kind": run.owner.kind,
         "name": run.owner.name,
         **run.summary.model_dump(mode="json"),
+        "tags": masked_data(run.summary.tags or {}),
         "progress": _progress(run),
         "stepOf": {"name": suite.owner.name, "run": suite.summary.run} if suite else None,
     }
@@ -70,6 +75,7 @@ def _as_row(run: KeptRun, suite: KeptRun | None) -> list[str]:
         f"{datetime.fromtimestamp(start, UTC):%Y-%m-%dT%H:%M:%SZ}" if start else "-",
         format_stopwatch(max(end - start, 0)) if start and end else "-",
         one_line(detail),
+        one_line(tags_in_words(masked_data(run.summary.tags))),
     ]
 
 

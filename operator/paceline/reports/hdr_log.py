@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from paceline.api.results.records import RunResult
 from paceline.api.results.round import OperationFigures, RoundResult
+from paceline.reports.summary import tags_line
 from paceline.reports.text import one_line
 from paceline.results.evaluate.latencies import histogram_of
 from paceline.results.evaluate.warnings import run_warnings
@@ -16,6 +17,7 @@ def result_hdr_log(result: RunResult) -> str:
         f"#[StartTime: {start:.3f} (seconds since epoch)]",
         f"#[BaseTime: {start:.3f} (seconds since epoch)]",
         f"#[Paceline: {_tag(result.name)}, run {result.run}. Values are in ns, and Interval_Max in ms]",
+        *([_comment(f"Paceline's {tags_line(result)}")] if result.tags else []),
         *(
             _comment(f"Warning: {each.reason} in {where}: {each.message}")
             for where, each in run_warnings(result)

@@ -40,7 +40,7 @@ def result_junit(result: RunResult) -> str:
     files = {
         f"artifact:{path_of(each)}": f"{each.size} bytes, sha256:{each.sha256}" for each in result.artifacts
     }
-    _properties(suite, {**own, **files})
+    _properties(suite, {**own, **_tags(result), **files})
     case = _case(suite, "the run completed")
     if not completed(result):
         tag = "failure" if result.reason == Reason.ABORTED else "error"
@@ -67,7 +67,9 @@ def suite_junit(result: SuiteResult) -> str:
         seconds[step.name] += sum(round_.duration for round_ in step.rounds)
     suite = _add(root, "testsuite", name=result.name, time=f"{sum(seconds.values()):.3f}")
     own = {"run": result.run, "phase": result.phase, "reason": result.reason, "leader": result.leader}
-    _properties(suite, {**own, **{f"leader:{group.name}": group.leader for group in result.groups}})
+    _properties(
+        suite, {**own, **_tags(result), **{f"leader:{group.name}": group.leader for group in result.groups}}
+    )
     case = _case(suite, "the run completed")
     if result.reason not in (
         Reason.PASSED,
@@ -87,7 +89,7 @@ def suite_junit(result: SuiteResult) -> str:
             tag, message = "failure" if each.reason in MISSES else "error", each.message or ""
             _add(case, tag, message, type=each.reason, message=message)
         elif each.regressed and measure:
-            message = regression_in_words(each, measure)
+            message = regression_in_words(each, measure, result.trend)
             _add(case, "failure", message, type=Reason.REGRESSION, message=message)
         elif not (each.samples if measure else each.name in passed):
             _add(case, "skipped", message="the run ended before this variant was measured")
@@ -140,7 +142,12 @@ def _properties(suite: Element, values: dict[str, object]) -> None:
     holder = _add(suite, "properties")
     for name, value in values.items():
         if value is not None:
-            _add(holder, "property", name=name, value=str(value).removesuffix(".0"))
+            text = value if isinstance(value, str) else str(value).removesuffix(".0")
+            _add(holder, "property", name=name, value=text)
+
+
+def _tags(result: RunResult | SuiteResult) -> dict[str, str]:
+    return {f"tag:{key}": value for key, value in result.tags.items()}
 
 
 def _case(suite: Element, name: str, seconds: float = 0) -> Element:

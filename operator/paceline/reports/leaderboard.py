@@ -11,7 +11,7 @@ from paceline.api.base import Json
 from paceline.api.results.suite import SuiteResult
 from paceline.api.status.suite import Measure, Standing, Step
 from paceline.reports import suite_table
-from paceline.reports.summary import Tone, tone_of, verdict_of
+from paceline.reports.summary import Tone, tags_line, tone_of, verdict_of
 from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
 from paceline.results.compare.groups import by_group, leads_in_words, name_in_group
@@ -51,6 +51,8 @@ def print_suite(result: SuiteResult, stream: TextIO) -> None:
     console.print(line(f"{result.name}, run {result.run}: {verdict}", f"bold {STYLES[tone_of(result)]}"))
     if result.description:
         console.print(line(result.description.strip()))
+    if result.tags:
+        console.print(line(one_line(tags_line(result))))
     if suite_table.has_table(result):
         _print_figures(console, result, console.width if stream.isatty() else _USUAL_WIDTH)
     if measure and result.variants:
@@ -145,7 +147,7 @@ def notes_of(result: SuiteResult) -> Iterator[tuple[Tone, str]]:
         if each.reason:
             yield "bad", f"{each.name}: {each.reason}: {each.message}"
         if each.regressed and measure:
-            yield "bad", regression_in_words(each, measure)
+            yield "bad", regression_in_words(each, measure, result.trend)
         if each.unsound and each.rank and measure:
             cause = "it had failures that no threshold allows"
             cause = f"its {measure.metric} falls among operations that timed out" if each.at_least else cause

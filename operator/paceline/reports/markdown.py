@@ -31,7 +31,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1)
 def _opening(result: Result) -> list[str]:
     mark = _MARKS[summary.tone_of(result)]
     blocks = [f"## {mark}{escaped(f'{result.name}, run {result.run}: {summary.verdict_of(result)}')}"]
-    blocks.append(escaped(result.description or ""))
+    blocks += [escaped(result.description or ""), escaped(summary.tags_line(result))]
     if result.phase != "Succeeded":
         blocks.append(escaped(result.message))
     return blocks
@@ -75,6 +75,7 @@ def result_markdown(result: RunResult) -> str:
 
 def comparison_markdown(comparison: Comparison, results: Sequence[RunResult]) -> str:
     blocks = [f"## {escaped(side_by_side.title_of(comparison))}"]
+    blocks.append(_items(("plain", text) for text in side_by_side.tag_lines(comparison)))
     if conclusion := side_by_side.conclusion_of(comparison):
         blocks += [
             f"{_MARKS[conclusion[0]]}**{conclusion[1]}**",

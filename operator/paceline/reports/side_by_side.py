@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paceline.api.results.records import RunResult
+from paceline.api.spec.tags import tags_in_words
 from paceline.reports.quantities import MISSING
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line
@@ -101,6 +102,10 @@ def conclusion_of(comparison: Comparison) -> tuple[Tone, str] | None:
     counts = [(outcomes.count("exceeded"), "exceeded"), (outcomes.count("unevaluated"), "not evaluated")]
     parts = [f"{count} {'limit' if count == 1 else 'limits'} {word}" for count, word in counts if count]
     return "bad", f"Failed: {', '.join(parts)}"
+
+
+def tag_lines(comparison: Comparison) -> list[str]:
+    return [f"{run.label}: {tags_in_words(run.tags)}" for run in comparison.runs if run.tags]
 
 
 def title_of(comparison: Comparison) -> str:

@@ -73,7 +73,7 @@ def result_csv(result: RunResult) -> str:
             )
     varying = dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS + _LAST_COLUMNS)
     columns = [*_COLUMNS, *sorted(varying, key=_is_new_column), *_LAST_COLUMNS]
-    return as_csv([columns, *([row.get(name) for name in columns] for row in rows)])
+    return _tagged_csv(result.tags, columns, ([row.get(name) for name in columns] for row in rows))
 
 
 def _is_new_column(name: str) -> bool:
@@ -105,7 +105,12 @@ def suite_csv(result: SuiteResult) -> str:
     of_table, cells = table_columns(result)
     columns += ["group", *of_table] if result.group_by else of_table
     rows = [row | own for row, own in zip(rows, cells, strict=True)]
-    return as_csv([columns, *([_cell(row.get(name)) for name in columns] for row in rows)])
+    return _tagged_csv(result.tags, columns, ([_cell(row.get(name)) for name in columns] for row in rows))
+
+
+def _tagged_csv(tags: dict[str, str], columns: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
+    """Every row ends with the run's tags, so that the rows of many runs can be put together."""
+    return as_csv([[*columns, *(f"tag.{key}" for key in tags)], *([*row, *tags.values()] for row in rows)])
 
 
 def _cell(value: object) -> Value:

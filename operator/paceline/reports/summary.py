@@ -12,6 +12,7 @@ from paceline.api.results.monitors import MonitorFigures
 from paceline.api.results.records import CacheResult, Origin, Result, RunResult
 from paceline.api.results.round import OperationFigures, RoundResult, StepFigures
 from paceline.api.results.suite import SuiteResult
+from paceline.api.spec.tags import tags_in_words
 from paceline.reports.events import outage_notes
 from paceline.reports.own_metrics import own_metric_summary
 from paceline.reports.quantities import MISSING, format_bytes, format_cores, with_unit
@@ -48,6 +49,11 @@ def tone_of(result: Result) -> Tone:
     else:
         warned = isinstance(result, RunResult) and bool(run_warnings(result))
     return "warn" if warned else "good"
+
+
+def tags_line(result: Result) -> str:
+    """Empty for a run without tags."""
+    return f"tags: {tags_in_words(result.tags)}" if result.tags else ""
 
 
 def cache_outcome(cache: CacheResult) -> str:

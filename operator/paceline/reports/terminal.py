@@ -8,7 +8,16 @@ from rich.text import Text
 from paceline.api.results.records import RunResult
 from paceline.reports import side_by_side
 from paceline.reports.artifacts import artifact_notes
-from paceline.reports.summary import HEADINGS, Tone, cache_outcome, notes_of, rows_of, tone_of, verdict_of
+from paceline.reports.summary import (
+    HEADINGS,
+    Tone,
+    cache_outcome,
+    notes_of,
+    rows_of,
+    tags_line,
+    tone_of,
+    verdict_of,
+)
 from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
 from paceline.results.compare.comparison import Comparison
@@ -20,6 +29,8 @@ def print_result(result: RunResult, stream: TextIO) -> None:
     console.print(line(one_line(f"{result.name}, run {result.run}: {verdict_of(result)}"), style))
     if result.description:
         console.print(line(result.description.strip()))
+    if result.tags:
+        console.print(_note(tags_line(result)))
     for cache in result.caches:
         console.print(_note(f"cache {cache.name}: {cache_outcome(cache)}, key {cache.key:.12}"))
         if cache.warning:
@@ -50,6 +61,8 @@ def print_comparison(comparison: Comparison, results: Sequence[RunResult], strea
                 row + [each for cell in cells for each in (_note(cell.value), _note(cell.change, cell.tone))]
             )
     console.print(line(one_line(side_by_side.title_of(comparison)), "bold"))
+    for text in side_by_side.tag_lines(comparison):
+        console.print(_note(text))
     if rows:
         console.print()
         print_table(console, headings, rows, left=[0, 1, *range(4, len(headings), 2)])

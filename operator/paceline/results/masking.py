@@ -98,6 +98,7 @@ def _in_figures(value: Any, masker: Masker) -> Any:
         "outputs": masker.outputs,
         "manifest": masker.manifest,
         "labels": masker.data,
+        "tags": masker.data,
     }
     done = {key: mask(value[key]) for key, mask in users_json.items() if key in value}
     done |= {

@@ -86,7 +86,7 @@ def nightly(runs=100, names=("steady", "slipping")):
     variants = [VariantResult(name=name, samples=[value]) for name, value in trend[-1].medians.items()]
     ending = {"phase": "Failed", "reason": "Regression", "message": f"{names[-1]} is worse"}
     result = suite_result(variants, run=runs, trend=trend, maxRegression=0.05, repetitions=1, **ending)
-    mark_regressions(result.variants, THROUGHPUT, trend[:-1], 0.05, 0)
+    mark_regressions(result.variants, THROUGHPUT, trend[:-1], 0.05, 0, runs)
     return result
 
 

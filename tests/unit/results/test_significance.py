@@ -127,7 +127,7 @@ def point(run, median, regressed=False, measure=RATE):
 )
 def test_a_regression_is_judged_by_the_last_good_runs(measure, trend, since, now, baseline, regressed):
     (standing,) = board(measure, a=[now])
-    mark_regressions([standing], measure, trend, 0.05, since)
+    mark_regressions([standing], measure, trend, 0.05, since, len(trend) + 1)
     assert (standing.baseline, standing.regressed) == (baseline, regressed)
 
 

@@ -98,6 +98,8 @@ class Standing(Stored):
     baseline: float | None = None
     """With maxRegression, the variant's median in earlier runs."""
     regressed: bool = False
+    regressed_since: int | None = None
+    """If it regressed, the first run since which it has done so in every run that measured it."""
 
     @property
     def unsound(self) -> bool:

@@ -18,7 +18,9 @@ from paceline.cli.manifests.project import Project, Purpose
 from paceline.cli.manifests.yaml_reader import Node
 
 
-def load_workspace(flags: Mapping[str, str], settings: Iterable[str], purpose: Purpose) -> Project:
+def load_workspace(
+    flags: Mapping[str, str], settings: Iterable[str], purpose: Purpose, tags: Iterable[str] = ()
+) -> Project:
     runtime = read_runtime(flags)
     if not flags and "benchconfig" not in runtime:
         raise click.MissingParameter(param_type="argument", param_hint="'FILE...'")
@@ -34,7 +36,7 @@ def load_workspace(flags: Mapping[str, str], settings: Iterable[str], purpose: P
         file, workspace.absolute(), Node(1, {"spec": root.child("test").node}), conversion.manifest
     )
     findings = Findings([], [*applied.notes, *(note.line_for(file) for note in conversion.notes)])
-    project = load_documents([document], findings, settings, purpose)
+    project = load_documents([document], findings, settings, purpose, tags)
     project.report = workspace / (path_of(runtime, "report-path") or "report.html")
     project.runs_rounds = applied.runs_rounds
     os.environ.update(applied.variables)

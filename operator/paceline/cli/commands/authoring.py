@@ -4,7 +4,13 @@ import click
 
 from paceline.cli import exits
 from paceline.cli.commands.caliper_flags import WithCaliperFlags
-from paceline.cli.commands.options import load_project, with_exit_code, with_files_or_caliper, with_settings
+from paceline.cli.commands.options import (
+    load_project,
+    with_exit_code,
+    with_files_or_caliper,
+    with_settings,
+    with_tags,
+)
 
 
 @click.command()
@@ -28,10 +34,12 @@ def init(directory: str, template: str) -> int:
 @click.command(cls=WithCaliperFlags)
 @with_files_or_caliper
 @with_settings
+@with_tags
 @with_exit_code
-def validate(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
+def validate(files: tuple[str, ...], settings: tuple[str, ...], tags: tuple[str, ...]) -> int:
     """Check manifests, and that the modules they name exist. No code of yours runs."""
-    for document in load_project(files, settings, "any").of_kind("DataCache", "Benchmark", "BenchmarkSuite"):
+    project = load_project(files, settings, "any", tags)
+    for document in project.of_kind("DataCache", "Benchmark", "BenchmarkSuite"):
         click.echo(f"{document.kind} {document.name} is valid")
     return exits.PASSED
 
@@ -39,12 +47,13 @@ def validate(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
 @click.command(cls=WithCaliperFlags)
 @with_files_or_caliper
 @with_settings
+@with_tags
 @with_exit_code
-def render(files: tuple[str, ...], settings: tuple[str, ...]) -> int:
+def render(files: tuple[str, ...], settings: tuple[str, ...], tags: tuple[str, ...]) -> int:
     """Print the manifests with their modules and included files packed in, for kubectl or Git."""
     from paceline.cli.manifests import rendering
 
-    project = load_project(files, settings, "render")
+    project = load_project(files, settings, "render", tags)
     click.echo(rendering.render_project(project).encode(), nl=False)
     if project.blobs:
         click.echo(rendering.SERVER_SIDE, err=True)

@@ -27,6 +27,13 @@ with_settings = click.option(
     metavar="[KIND[/NAME]:]PATH=VALUE",
     help="Change a field, as in rounds[read].txDuration=10s or datacache:parameters.rows=1000.",
 )
+with_tags = click.option(
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Add a tag to each Benchmark and suite, as in commit=3f2a91c. The value is always text.",
+)
 with_output = click.option(
     "-o", "--output", type=click.Choice(["table", "json"]), default="table", help="A table by default."
 )
@@ -67,7 +74,9 @@ def with_target(command: Command) -> Command:
     return with_options
 
 
-def load_project(files: tuple[str, ...], settings: tuple[str, ...], purpose: "Purpose") -> "Project":
+def load_project(
+    files: tuple[str, ...], settings: tuple[str, ...], purpose: "Purpose", tags: tuple[str, ...] = ()
+) -> "Project":
     from paceline.cli.manifests.loading import load
 
     flags = given_flags()
@@ -75,11 +84,11 @@ def load_project(files: tuple[str, ...], settings: tuple[str, ...], purpose: "Pu
         advice = "a manifest has these in spec.caliper, as in --set 'caliper.skip=[start]'"
         raise Stop(exits.BAD_INPUT, f"--caliper-{next(iter(flags))} does not go with {files[0]}: {advice}")
     if files:
-        project = load(files, settings, purpose)
+        project = load(files, settings, purpose, tags)
     else:
         from paceline.cli.caliper.launching import load_workspace
 
-        project = load_workspace(flags, settings, purpose)
+        project = load_workspace(flags, settings, purpose, tags)
     for warning in project.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
     return project

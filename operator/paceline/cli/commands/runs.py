@@ -13,6 +13,7 @@ from paceline.cli.commands.options import (
     with_files_or_caliper,
     with_output,
     with_settings,
+    with_tags,
     with_target,
 )
 from paceline.cli.exits import Stop
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 @click.command(cls=WithCaliperFlags)
 @with_files_or_caliper
 @with_settings
+@with_tags
 @click.option(
     "--replay",
     metavar="RUN",
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 def run(
     files: tuple[str, ...],
     settings: tuple[str, ...],
+    tags: tuple[str, ...],
     replay: str | None,
     scheduled: bool,
     output: str,
@@ -48,7 +51,7 @@ def run(
     from paceline.cli.running.run_all import run_project
     from paceline.cli.targets import with_client
 
-    project = load_project(files, settings, target.purpose)
+    project = load_project(files, settings, target.purpose, tags)
     runnable = project.of_kind("Benchmark", "BenchmarkSuite")
     if scheduled and not (len(runnable) == 1 and runnable[0].body["spec"].get("schedule")):
         raise Stop(exits.BAD_INPUT, "--scheduled takes one BenchmarkSuite with a schedule, and no Benchmark")

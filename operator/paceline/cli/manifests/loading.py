@@ -18,16 +18,19 @@ from paceline.cli.manifests.envelopes import KINDS, Envelopes
 from paceline.cli.manifests.overrides import apply_setting
 from paceline.cli.manifests.project import Project, Purpose
 from paceline.cli.manifests.spec_files import SpecFiles
+from paceline.cli.manifests.tagging import apply_tags
 from paceline.engine.tasks.loopback import loopback_warnings
 from paceline.local import preflight
 
 _FOR_A_CLUSTER = ("cluster", "render")
 
 
-def load(files: Sequence[str], settings: Iterable[str], purpose: Purpose) -> Project:
-    """`settings` are the values of `--set`. Raises Stop if any document has an error."""
+def load(
+    files: Sequence[str], settings: Iterable[str], purpose: Purpose, tags: Iterable[str] = ()
+) -> Project:
+    """`settings` and `tags` are the values of `--set` and `--tag`. Raises Stop if a document has an error."""
     findings = Findings([], [])
-    project = load_documents(read_documents(files, findings), findings, settings, purpose)
+    project = load_documents(read_documents(files, findings), findings, settings, purpose, tags)
     if not project.of_kind(*KINDS):
         problem = f"there is no Benchmark, BenchmarkSuite or DataCache in {', '.join(files)}"
         raise Stop(BAD_INPUT, *findings.warnings, problem)
@@ -35,10 +38,15 @@ def load(files: Sequence[str], settings: Iterable[str], purpose: Purpose) -> Pro
 
 
 def load_documents(
-    documents: list[Document], findings: Findings, settings: Iterable[str], purpose: Purpose
+    documents: list[Document],
+    findings: Findings,
+    settings: Iterable[str],
+    purpose: Purpose,
+    tags: Iterable[str] = (),
 ) -> Project:
     for setting in () if findings.errors else settings:
         apply_setting(documents, setting)
+    apply_tags(documents, tags)
     loader = _Loader(Project(documents, findings.warnings), purpose)
     for check in (loader.envelopes.check, loader.check_spec, loader.check_together):
         for document in documents:

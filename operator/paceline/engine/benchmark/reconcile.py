@@ -209,7 +209,7 @@ def _advance(run: Run) -> Outcome | None:
             return None
         if not admit(run, frozen=freeze(run)):
             return None
-        run.status.phase = "Preparing"
+        run.status.phase, run.status.tags = "Preparing", run.spec.tags or None
         begin_plan(run)
     try:
         return verdict(run) if advance_to_verdict(run) else None

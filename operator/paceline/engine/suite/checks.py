@@ -18,6 +18,7 @@ from paceline.api.spec.variants import TEMPLATE, Variant, expand, variants_of
 from paceline.api.status.suite import Measure
 from paceline.api.validation import Invalid, Problem, validate
 from paceline.engine.suite.run import stored_size
+from paceline.engine.suite.step_tags import check_step_tags
 from paceline.results.evaluate.builtin_metrics import Direction
 from paceline.results.evaluate.figures import resolve
 
@@ -49,6 +50,7 @@ def check_suite(
             each = Expanded(variant, body, validate(BenchmarkSpec, body, *TEMPLATE))
             _placed_in_template(check, each)
             expanded.append(each)
+            check_step_tags(suite, each.spec.tags)
             _check_fairness(suite, each, expanded[0])
             _check_measure(suite, each, expanded[0])
         except Invalid as error:

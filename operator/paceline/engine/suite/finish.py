@@ -31,17 +31,20 @@ def verdict(run: SuiteRun) -> Outcome:
     board = status.leaderboard
     if measure:
         if allowed is not None:
-            mark_regressions(board, measure, status.trend, allowed, run.spec.baseline_from or 0)
+            mark_regressions(board, measure, status.trend, allowed, run.spec.baseline_from or 0, status.run)
         point = TrendPoint(
             run=status.run,
             finished_at=run.observed.now,
+            tags=status.tags,
             measure=measure.title,
             medians=medians_of(board),
             regressed=[each.name for each in board if each.regressed],
         )
         status.trend = remembered([*status.trend, point])
     failed = [each for each in board if each.reason]
-    regressed = [regression_in_words(each, measure) for each in board if each.regressed and measure]
+    regressed = [
+        regression_in_words(each, measure, status.trend) for each in board if each.regressed and measure
+    ]
     if not failed and not regressed:
         names = {each.name: name_in_group(each.name, each.shown, run.spec.group_by) for each in run.variants}
         message = with_warnings(

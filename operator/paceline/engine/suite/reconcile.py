@@ -66,7 +66,8 @@ def _advance(run: SuiteRun) -> Outcome | None:
     if status.phase == "Queued":
         if not freeze(run):
             return None
-        status.phase = "Running"
+        # A scheduled suite's tags may have changed while its run waited to be frozen.
+        status.phase, status.tags = "Running", run.spec.tags or None
     ended = len(status.steps) - len(run.active)
     finished = advance(run)
     if not status.leaderboard or ended != len(status.steps) - len(run.active):

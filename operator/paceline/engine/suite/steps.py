@@ -19,6 +19,7 @@ from paceline.engine.core.state import Resource
 from paceline.engine.suite.outcomes import judge
 from paceline.engine.suite.parameters import KEYS, parameters_record, prepare
 from paceline.engine.suite.run import SuiteRun
+from paceline.engine.suite.step_tags import with_suite_tags
 from paceline.engine.suite.trials import Trial, next_trial, unfinished
 
 
@@ -89,7 +90,7 @@ def _create(run: SuiteRun, step: Step) -> None:
         "parametersFrom": parameters_record(run, step.repetition)
     }
     body["description"] = body.get("description") or f"{run.observed.resource.name}: {step.title}"
-    run.builder.actions.append(CreateBenchmark(name, run.kept_scope, body))
+    run.builder.actions.append(CreateBenchmark(name, run.kept_scope, with_suite_tags(run.spec, body)))
     run.builder.requeue_after(RETRY)
 
 

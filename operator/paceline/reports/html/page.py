@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from paceline.api.base import RELEASE
+from paceline.api.spec.tags import tags_in_words
 from paceline.reports import quantities
 from paceline.reports.text import printable
 
@@ -50,6 +51,7 @@ def _environment() -> Environment:
         "json": partial(json.dumps, ensure_ascii=False),
         "percent": lambda share: f"{round(share * 100, 2):g}%",
         "span": quantities.format_span,
+        "tags": tags_in_words,
     }
     return environment
 

@@ -9,6 +9,7 @@ from functools import partial
 from paceline.api.reasons import Reason
 from paceline.api.results.round import RoundSummary
 from paceline.api.results.suite import StepResult, SuiteResult, VariantResult
+from paceline.api.spec.tags import tags_in_words
 from paceline.api.status.suite import Measure
 from paceline.reports.html.axes import Axis, compact, linear_axis, setting_axis, wide_axis
 from paceline.reports.html.charts import COLOURS, Plot, Series, line_chart, values_of
@@ -107,7 +108,11 @@ def _trend(result: SuiteResult, measure: Measure, group: str | None, most: int) 
         )
         for name in names[:most]
     ]
-    x = replace(setting_axis([point.run for point in points], "run {:.0f}".format), log=False)
+    titles = {
+        float(it.run): shortened(f"run {it.run}: {tags_in_words(it.tags)}", 60) for it in points if it.tags
+    }
+    x = setting_axis([point.run for point in points], "run {:.0f}".format)
+    x = replace(x, log=False, show=lambda run: titles.get(run, f"run {run:.0f}"))
     levels = [each.level for each in series if each.level is not None]
     y = axis_of(measure, [*values_of(series), *levels])
     rows = [

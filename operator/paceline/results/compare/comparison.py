@@ -37,6 +37,7 @@ class ComparedRun(Stored):
     phase: EndPhase
     reason: str
     started_at: Instant | None
+    tags: dict[str, str] = Field(default_factory=dict)
 
 
 class ComparedMetric(Stored):
@@ -126,7 +127,7 @@ def _runs(results: Sequence[RunResult]) -> list[ComparedRun]:
     return [
         ComparedRun(
             label=label if labels.count(label) == 1 else f"{label} #{position + 1}",
-            **result.model_dump(include={"name", "run", "phase", "reason", "started_at"}),
+            **result.model_dump(include={"name", "run", "phase", "reason", "started_at", "tags"}),
         )
         for position, (label, result) in enumerate(zip(labels, results, strict=True))
     ]

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from paceline.api.status.suite import Measure, Standing, Step
+from paceline.api.spec.tags import tags_in_words
+from paceline.api.status.suite import Measure, Standing, Step, TrendPoint
 from paceline.results.compare.ranking import FEWEST_REPETITIONS, clear_lead
 from paceline.results.formatting import AT_LEAST, format_value
+
+_TAGS_IN_A_MESSAGE = 300
 
 
 def show_value(measure: Measure, value: float) -> str:
@@ -44,10 +47,32 @@ def lead_in_words(standings: Sequence[Standing], measure: Measure | None) -> str
     return f"{first.name} is first ({figure}), but cannot be told apart from {rival.name}"
 
 
-def regression_in_words(standing: Standing, measure: Measure) -> str:
+def regression_in_words(standing: Standing, measure: Measure, trend: Sequence[TrendPoint]) -> str:
     now, before = standing.median or 0, standing.baseline or 0
     change = f" ({(now - before) / abs(before):+.1%})" if before and not standing.at_least else ""
     bound = AT_LEAST if standing.at_least else ""
     shown = f"from {show_value(measure, before)} to {bound}{show_value(measure, now)}"
     cause = ", with failures that no threshold allows" if standing.failing else ""
-    return f"{standing.name}: {measure.title} went {shown}{change}{cause}"
+    return f"{standing.name}: {measure.title} went {shown}{change}{cause}{_since(standing, measure, trend)}"
+
+
+def _since(standing: Standing, measure: Measure, trend: Sequence[TrendPoint]) -> str:
+    """Names the first bad run and the last good one, between whose commits the cause lies."""
+    if (first := standing.regressed_since) is None:
+        return ""
+    bad = next((point.tags for point in trend if point.run == first), None) or {}
+    measured = (point for point in trend if point.measure == measure.title and standing.name in point.medians)
+    good = max((point for point in measured if point.run < first), key=lambda point: point.run, default=None)
+    if good is None or not good.tags:
+        return f", since {_tagged_run(first, bad, {})}"
+    last = _tagged_run(good.run, good.tags, bad)
+    return f", since {_tagged_run(first, bad, good.tags)}, and was last good in {last}"
+
+
+def _tagged_run(run: int, tags: dict[str, str], other: dict[str, str]) -> str:
+    """Of long tags, those that the other run shares are left out. The trend has them all."""
+    text = tags_in_words(tags)
+    if len(text) > _TAGS_IN_A_MESSAGE:
+        own = tags_in_words({key: value for key, value in tags.items() if other.get(key) != value})
+        text = f"{(own or text)[:_TAGS_IN_A_MESSAGE]}, …"
+    return f"run {run} ({text})" if text else f"run {run}"

@@ -28,9 +28,14 @@ def medians_of(standings: Sequence[Standing]) -> dict[str, float]:
 
 
 def mark_regressions(
-    standings: Sequence[Standing], measure: Measure, trend: Sequence[TrendPoint], allowed: float, since: int
+    standings: Sequence[Standing],
+    measure: Measure,
+    trend: Sequence[TrendPoint],
+    allowed: float,
+    since: int,
+    run: int,
 ) -> None:
-    """Compare each variant with the median of its recent runs, from run number `since` on.
+    """Compare each variant of run number `run` with the median of its recent runs, from `since` on.
 
     A run that regressed is left out of the baseline, so a regression keeps failing until it is fixed, or
     accepted with `baselineFrom`.
@@ -46,6 +51,17 @@ def mark_regressions(
             each.baseline = statistics.median(earlier[-BASELINE_RUNS:])
             loss = (each.baseline - each.median) * (1 if measure.better == "higher" else -1)
             each.regressed = each.unsound or round(loss - allowed * abs(each.baseline), 12) > 0
+            each.regressed_since = _first_regressed(each.name, points, since, run) if each.regressed else None
+
+
+def _first_regressed(name: str, points: Sequence[TrendPoint], accepted: int, run: int) -> int:
+    """A run in which the variant has no figure says nothing, so it does not end the series."""
+    for point in reversed(points):
+        if name in point.regressed and point.run != accepted:
+            run = point.run
+        elif name in point.medians:
+            break
+    return run
 
 
 def remembered(trend: Sequence[TrendPoint]) -> list[TrendPoint]:
