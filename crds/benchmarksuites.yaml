@@ -749,6 +749,10 @@ spec:
                       type: number
                     regressed:
                       type: boolean
+                    regressedSince:
+                      description: If it regressed, the first run since which it has done so in every run that measured
+                        it.
+                      type: integer
               steps:
                 description: The run's Benchmarks, in the order in which they started.
                 type: array
