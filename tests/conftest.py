@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 
 from tests.parts import PARTS, part_of
+from tests.support import conda_forge, seaweedfs
 from tests.support.backends import BackendUnderTest
 from tests.support.caches import recipe, warm
 from tests.support.kube import Kube
 from tests.support.programs import PATH
+from tests.support.s3 import S3
 
 # Many CI images set this. Each of the hundreds of CLIs that the tests start would compile Paceline anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -133,3 +135,18 @@ def filled(request, tmp_path_factory):
         stack.callback(backend.close)
         warm(backend, recipe())
         yield backend
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    program = conda_forge.newest(seaweedfs.PACKAGE) / "bin" / "weed"
+    with seaweedfs.seaweedfs(program, tmp_path_factory.mktemp("seaweedfs")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server):
+    """An empty prefix in a real S3 server, which all tests of a process share."""
+    place = S3(s3_server)
+    yield place
+    place.proxy.close()
