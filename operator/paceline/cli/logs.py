@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,23 +15,21 @@ from paceline.api.status.benchmark import BenchmarkStatus
 from paceline.api.status.cache import DataCacheStatus
 from paceline.api.status.common import TaskStatus
 from paceline.api.status.suite import SuiteStatus
+from paceline.archive.logs import log_masker, worker_logs
+from paceline.archive.task_titles import fill_titles, other_titles, round_titles, suite_titles
 from paceline.cli import exits
 from paceline.cli.exits import Stop
-from paceline.cli.log_titles import fill_titles, other_titles, round_titles
 from paceline.cli.lookup import KeptRun, find_runs, kept_runs, result_of
 from paceline.cli.targets import Target
 from paceline.client.protocol import LIVE_LOGS, Client, Logs
+from paceline.engine.archived_runs import LOG_SUFFIX
 from paceline.engine.base_run import kept_scope
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.engine.core.naming import child_name
 from paceline.engine.core.state import Resource
 from paceline.reports.text import one_line, printable
 
-_SUFFIX = "-log"
-_FILE = re.compile(r"worker-(\d+)\.log")
-_PREPARING = re.compile(r".*-prepare-(\d+)-(\d+)-\w+")
 _STEPS_NAMED = 10
-_HOLDING_FILES = ("generator", "template", "spec")
 
 
 @dataclass(frozen=True)
@@ -65,11 +62,13 @@ async def show_logs(
     tasks = await _read(
         client, owner, kept_scope(number), status.tasks if status.run == number else [], worker
     )
-    rounds = round_titles(run, spec, label, tasks)
+    rounds = round_titles(owner, number, spec, label, tasks)
     logs = []
     if label is None:
         logs += await _fills(client, run, worker)
-        logs += _titled(tasks, other_titles(run, spec, [task for task in tasks if task not in rounds]))
+        logs += _titled(
+            tasks, other_titles(owner, number, spec, [task for task in tasks if task not in rounds])
+        )
     logs += _titled(tasks, rounds)
     logs = [log for log in logs if worker in (None, log.worker)]
     masker = await _masker(client, run, [spec.dump(), *json.loads(plan[records.RECIPES]).values()])
@@ -92,12 +91,8 @@ async def _show_suite(client: Client, run: KeptRun, target: Target, *, narrowed:
     status = SuiteStatus.model_validate(run.owner.status)
     statuses = status.tasks if status.run == run.summary.run else []
     tasks = await _read(client, run.owner, kept_scope(run.summary.run), statuses, None)
-    places = sorted(
-        (int(match[1]), int(match[2]), match[0]) for match in map(_PREPARING.fullmatch, tasks) if match
-    )
-    titles = {task: f"preparing repetition {repetition}, part {part}" for repetition, part, task in places}
     _print(
-        [log for log in _titled(tasks, titles) if log.text],
+        [log for log in _titled(tasks, suite_titles(tasks)) if log.text],
         await _masker(client, run, [run.owner.spec]),
         headed=True,
     )
@@ -115,22 +110,11 @@ async def _show_suite(client: Client, run: KeptRun, target: Target, *, narrowed:
 
 
 async def _masker(client: Client, run: KeptRun, specs: Sequence[Json]) -> Masker:
-    """A masker that has seen the run's secrets, so that it also masks them where a log repeats them."""
-    masker, name = Masker(), run.summary.parameters_record
-    masker.data([_without_files(spec) for spec in specs])
+    parameters, name = None, run.summary.parameters_record
     with contextlib.suppress(DamagedRecord):  # the logs can be shown without this record
         if name and (files := await client.record(run.owner, name)):
-            masker.data(json.loads(files[records.PARAMETERS]), path="workerParameters")
-    return masker
-
-
-def _without_files(spec: Json) -> Json:
-    """Source code has words such as `password` but not their values, so the masker must not learn from it."""
-    return {
-        name: _without_files(value) if name in _HOLDING_FILES and isinstance(value, dict) else value
-        for name, value in spec.items()
-        if name != "files"
-    }
+            parameters = json.loads(files[records.PARAMETERS])
+    return log_masker(specs, parameters)
 
 
 def _check_choice(run: KeptRun, spec: BenchmarkSpec, label: str | None, worker: int | None) -> None:
@@ -148,9 +132,8 @@ async def _read(
 ) -> Logs:
     """A task's log is stored before the task is deleted, so reading the live logs first misses none."""
     logs = await client.live_logs(owner, [task.name for task in statuses], worker)
-    for record, files in (await client.records(owner, scope, _SUFFIX)).items():
-        stored = {int(match[1]): text for file, text in files.items() if (match := _FILE.fullmatch(file))}
-        logs.setdefault(record.removesuffix(_SUFFIX), {}).update(stored)
+    for record, files in (await client.records(owner, scope, LOG_SUFFIX)).items():
+        logs.setdefault(record.removesuffix(LOG_SUFFIX), {}).update(worker_logs(files))
     return logs
 
 

@@ -55,10 +55,10 @@ def _in_plan(base: RunResult, new: RunResult) -> Iterator[str]:
 def plan_changes(old: Json, new: Json) -> Iterator[str]:
     """List the changes. Either plan may have been stored masked, so both are, and a changed password is not
     seen."""
-    return _changes("", _comparable(old), _comparable(new))
+    return _changes("", comparable_plan(old), comparable_plan(new))
 
 
-def _comparable(plan: Json) -> Json:
+def comparable_plan(plan: Json) -> Json:
     """The plan without the fields that cannot affect a figure. What parametersFrom brings is compared as
     data."""
     plan = masked_plan(with_defaults(BenchmarkSpec, plan), Masker())

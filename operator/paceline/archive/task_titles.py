@@ -1,10 +1,10 @@
 """The heading under which `paceline logs` shows each task, by the task's name and in the order shown."""
 
-from collections.abc import Container, Iterator, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from paceline.api import limits
 from paceline.api.spec.benchmark import BenchmarkSpec
-from paceline.cli.lookup import KeptRun
 from paceline.engine.benchmark.connector_setup import SETUP_ROLE, rounds_after_setup, setup_role
 from paceline.engine.benchmark.event_commands import command_roles
 from paceline.engine.benchmark.run import successor
@@ -12,26 +12,28 @@ from paceline.engine.benchmark.system_plan import incarnations
 from paceline.engine.core.naming import child_name, member_role
 from paceline.engine.core.state import Resource
 
+_PREPARING = re.compile(r".*-prepare-(\d+)-(\d+)-\w+")
+
 
 def round_titles(
-    run: KeptRun, spec: BenchmarkSpec, label: str | None, tasks: Container[str]
+    owner: Resource, number: int, spec: BenchmarkSpec, label: str | None, tasks: Container[str]
 ) -> dict[str, str]:
     roles = {}
     for index, round_ in enumerate(spec.rounds):
         if label in (None, round_.label):
             roles[f"{index + 1}-{round_.label}"] = f'round "{round_.label}"'
             roles |= dict(command_roles(round_, index).values())
-    return _by_task(run, roles, tasks)
+    return _by_task(owner, number, roles, tasks)
 
 
-def other_titles(run: KeptRun, spec: BenchmarkSpec, tasks: Sequence[str]) -> dict[str, str]:
+def other_titles(owner: Resource, number: int, spec: BenchmarkSpec, tasks: Sequence[str]) -> dict[str, str]:
     roles = {"prepare": "preparing"} | {
         f"prepare-{n}": f"preparing, part {n}" for n in range(1, len(spec.rounds) + 1)
     }
     roles |= {setup_role(index): SETUP_ROLE for index in rounds_after_setup(spec)}
     named = {each.name: "system" for each in spec.systems} | {each.name: "cache" for each in spec.caches}
     for name, noun in named.items():
-        has_members = child_name(run.owner, run.summary.run, f"{member_role(name, 1)}/") in tasks
+        has_members = child_name(owner, number, f"{member_role(name, 1)}/") in tasks
         for each in incarnations(spec, name):
             when = (
                 f", after restart {each.generation}"
@@ -40,8 +42,16 @@ def other_titles(run: KeptRun, spec: BenchmarkSpec, tasks: Sequence[str]) -> dic
             )
             for member in range(limits.REPLICAS if has_members else 1):
                 roles[each.role(name, member)] = f"{noun} {name}{f', member {member}' * has_members}{when}"
-    known = _by_task(run, roles, tasks)
+    known = _by_task(owner, number, roles, tasks)
     return known | {task: task for task in sorted(tasks) if task not in known}
+
+
+def suite_titles(tasks: Iterable[str]) -> dict[str, str]:
+    """A suite's own tasks only prepare parameters."""
+    places = sorted(
+        (int(match[1]), int(match[2]), match[0]) for match in map(_PREPARING.fullmatch, tasks) if match
+    )
+    return {task: f"preparing repetition {repetition}, part {part}" for repetition, part, task in places}
 
 
 def fill_titles(cache: Resource, attempt: int) -> dict[str, str]:
@@ -52,11 +62,11 @@ def fill_titles(cache: Resource, attempt: int) -> dict[str, str]:
     }
 
 
-def _by_task(run: KeptRun, roles: dict[str, str], tasks: Container[str]) -> dict[str, str]:
+def _by_task(owner: Resource, number: int, roles: dict[str, str], tasks: Container[str]) -> dict[str, str]:
     return {
         task: title + suffix
         for role, title in roles.items()
-        for task, suffix in _with_successors(child_name(run.owner, run.summary.run, role), tasks)
+        for task, suffix in _with_successors(child_name(owner, number, role), tasks)
     }
 
 
