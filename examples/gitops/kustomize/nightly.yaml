@@ -4,6 +4,7 @@ metadata:
   name: nightly
 spec:
   schedule: 0 3 * * *
+  tags: {commit: "3f2a91c"}  # set this with each deployment, so that a regression names its commit
   matrix:
     count: [1000, 100000]
   template:
