@@ -7,6 +7,7 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 
 # This is about 13 days. Longer times are counted as this.
 HIGHEST = (1 << 50) - 1
@@ -90,8 +91,11 @@ class Histogram:
     def add(self, other: "Histogram") -> None:
         """Add the samples of another histogram with the same number of digits."""
         counts = self.counts
-        for bucket, count in other.counts.items():
-            counts[bucket] = counts.get(bucket, 0) + count
+        if counts:
+            for bucket, count in other.counts.items():
+                counts[bucket] = counts.get(bucket, 0) + count
+        else:
+            counts.update(other.counts)
         self.min = min(self.min, other.min)
         self.max = max(self.max, other.max)
         self.sum += other.sum
@@ -109,11 +113,9 @@ class Histogram:
         rank = -(-self.count * round(percent * 10**9) // 10**11)
         if rank == 0:
             return self.min
-        for bucket in sorted(self.counts):
-            rank -= self.counts[bucket]
-            if rank <= 0:
-                return min(self.bounds(bucket)[1], self.max)
-        return self.max
+        buckets = sorted(self.counts)
+        position = bisect_left(list(accumulate(map(self.counts.__getitem__, buckets))), rank)
+        return min(self.bounds(buckets[position])[1], self.max) if position < len(buckets) else self.max
 
     def encode(self) -> str:
         """The counts as base64 text. The encoding cannot hold the minimum, maximum and sum."""
@@ -185,7 +187,7 @@ def inflate(text: str, digits: int) -> tuple[bytes, int]:
 def unwrap(text: str, limit: int) -> tuple[bytes, int, int]:
     """The encoded counts of a histogram of any precision, its digits and its lowest discernible value."""
     try:
-        raw = binascii.a2b_base64("".join(text.split()), strict_mode=True)
+        raw = _from_base64(text)
     except ValueError:
         raise ValueError("the histogram is not in HdrHistogram's encoding: it is not base64") from None
     try:
@@ -215,6 +217,14 @@ def filled_buckets(payload: bytes) -> Iterator[tuple[int, int]]:
         if number > 0:
             yield bucket, number
         bucket += -number if number < 0 else 1
+
+
+def _from_base64(text: str) -> bytes:
+    """White space is allowed, but so rare that it is not looked for first."""
+    try:
+        return binascii.a2b_base64(text, strict_mode=True)
+    except ValueError:
+        return binascii.a2b_base64("".join(text.split()), strict_mode=True)
 
 
 def _reader(raw: bytes) -> Callable[[int], bytes]:

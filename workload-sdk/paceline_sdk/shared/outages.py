@@ -1,7 +1,7 @@
 """Finding the outages of a round in the activity of all its workers. docs/measurements.md has the rules."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from paceline_sdk.shared.spans import FINEST, TICKS_PER_SECOND, Spans, union
@@ -20,13 +20,13 @@ class Activity(NamedTuple):
     spans: dict[str, Spans]
 
 
-def read_activity(sent: Mapping[str, Any]) -> Activity:
+def read_activity(sent: Mapping[str, Any], decode: Callable[[str, int], Spans] = Spans.decode) -> Activity:
     """Raises a ValueError that names the malformed part."""
     spans = {}
     for kind in KINDS:
         try:
             part = sent.get(kind)
-            spans[kind] = Spans.decode(part["spans"], part["filled"]) if part else Spans()
+            spans[kind] = decode(part["spans"], part["filled"]) if part else Spans()
         except ValueError as error:
             raise ValueError(f"activity.{kind}: {error}") from None
     return Activity(sent.get("begin"), spans)
@@ -46,7 +46,8 @@ class Outages(NamedTuple):
 class _Union:
     """Merges sets in batches, so that the work for each does not grow with the number of workers."""
 
-    def __init__(self) -> None:
+    def __init__(self, unite: Callable[[Sequence[Spans]], Spans]) -> None:
+        self._unite = unite
         self._merged = Spans()
         self._pending: list[Spans] = []
         self._count = 0
@@ -59,7 +60,7 @@ class _Union:
 
     def merged(self) -> Spans:
         if self._pending:
-            self._merged, self._pending, self._count = union([self._merged, *self._pending]), [], 0
+            self._merged, self._pending, self._count = self._unite([self._merged, *self._pending]), [], 0
             while len(self._merged) > _MOST_SPANS:
                 self._merged.coarsen()
         return self._merged
@@ -68,10 +69,11 @@ class _Union:
 class ActivitySum:
     """The activity of several workers together. One worker's gap may be filled by another's success."""
 
-    def __init__(self) -> None:
+    def __init__(self, unite: Callable[[Sequence[Spans]], Spans] = union) -> None:
+        """The operator passes a quicker equivalent of `union`."""
         self._begins: list[float] = []
-        self._unions = {kind: _Union() for kind in KINDS}
-        self._coarse_successes = _Union()
+        self._unions = {kind: _Union(unite) for kind in KINDS}
+        self._coarse_successes = _Union(unite)
 
     def add(self, activity: Activity) -> None:
         if activity.begin is not None:

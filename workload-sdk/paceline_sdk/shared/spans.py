@@ -76,19 +76,25 @@ class Spans:
     @classmethod
     def decode(cls, text: str, filled: int = 0) -> "Spans":
         """Raises a ValueError for a text that is malformed or holds too many spans."""
-        inflater = zlib.decompressobj()
-        try:
-            packed = inflater.decompress(base64.b64decode(text, validate=True), 8 * limits.SPANS + 1)
-        except zlib.error:
-            raise ValueError("it is not compressed with zlib") from None
-        if len(packed) > 8 * limits.SPANS:
-            raise ValueError(f"it has more than {limits.SPANS:,} spans")
-        if not inflater.eof or len(packed) % 8:
-            raise ValueError("it is cut short")
+        packed = inflate_spans(text)
         steps, count = struct.unpack(f"<{len(packed) // 4}I", packed), len(packed) // 8
         if 0 in steps[count:]:
             raise ValueError("a span is empty")
         return cls(accumulate(_interleaved(steps[:count], steps[count:])), filled)
+
+
+def inflate_spans(text: str) -> bytes:
+    """The spans' distances and then their lengths, as little-endian integers of 32 bits."""
+    inflater = zlib.decompressobj()
+    try:
+        packed = inflater.decompress(base64.b64decode(text, validate=True), 8 * limits.SPANS + 1)
+    except zlib.error:
+        raise ValueError("it is not compressed with zlib") from None
+    if len(packed) > 8 * limits.SPANS:
+        raise ValueError(f"it has more than {limits.SPANS:,} spans")
+    if not inflater.eof or len(packed) % 8:
+        raise ValueError("it is cut short")
+    return packed
 
 
 def union(sets: Sequence[Spans], fill: int = 0) -> Spans:

@@ -16,7 +16,7 @@ _LONGEST_GAP = 2**24
 
 
 class Buckets(NamedTuple):
-    """A histogram's filled buckets in rising order, and the count of each."""
+    """Buckets in rising order, and the count of each. Only the first and the last are sure to be filled."""
 
     indexes: Integers
     counts: Integers
@@ -30,26 +30,27 @@ class BucketSum:
     """The sum of histograms, as one array that spans their lowest to their highest filled bucket."""
 
     def __init__(self) -> None:
-        self._first = 0
+        self._first, self._last = 0, -1
         self._counts: Integers = np.zeros(0, np.int64)
 
     def add(self, buckets: Buckets) -> None:
-        self._extend(int(buckets.indexes[0]), int(buckets.indexes[-1]))
-        self._counts[buckets.indexes - self._first] += buckets.counts
+        indexes, counts = buckets
+        first, last = indexes.item(0), indexes.item(-1)
+        if first < self._first or last > self._last:
+            self._extend(first, last)
+        np.add.at(self._counts, indexes - self._first, counts)
 
     def buckets(self) -> Buckets:
+        """Only the filled ones."""
         filled = self._counts.nonzero()[0]
         return Buckets(filled + self._first, self._counts[filled])
 
     def _extend(self, first: int, last: int) -> None:
         if not self._counts.size:
-            self._first = first
-        below, above = max(self._first - first, 0), max(last + 1 - self._first - self._counts.size, 0)
-        if below or above:
-            self._counts = np.concatenate(
-                [np.zeros(below, np.int64), self._counts, np.zeros(above, np.int64)]
-            )
-            self._first -= below
+            self._first, self._last = first, first - 1
+        below, above = max(self._first - first, 0), max(last - self._last, 0)
+        self._counts = np.concatenate([np.zeros(below, np.int64), self._counts, np.zeros(above, np.int64)])
+        self._first, self._last = self._first - below, self._last + above
 
 
 def decode_payloads(payloads: Sequence[bytes], count_limit: int) -> list[Decoded] | None:
@@ -57,48 +58,65 @@ def decode_payloads(payloads: Sequence[bytes], count_limit: int) -> list[Decoded
 
     The payloads are decoded as one, because most are so short that the fixed cost of numpy's calls would
     outweigh the work. In HdrHistogram's encoding, an even number is twice the next bucket's count, and an
-    odd number n skips (n + 1) / 2 empty buckets.
+    odd number n skips (n + 1) / 2 empty buckets. Such a gap is kept, as its last bucket with a count of 0,
+    which is quicker than taking it out.
     """
     if not all(payload and payload[-1] < 0x80 for payload in payloads):
         return None
-    if (read := _varints(b"".join(payloads))) is None:
+    data = np.frombuffer(b"".join(payloads), np.uint8)
+    if (read := _varints(data)) is None:
         return None
-    numbers, last_bytes = read
-    is_gap, values = numbers & 1, (numbers + 1) >> 1
-    filled = ((is_gap == 0) & (values > 0)).nonzero()[0]
-    # `passed[n]` is how many buckets the first n numbers cover.
-    passed = np.zeros(numbers.size + 1, np.int64)
-    np.where(is_gap, np.minimum(values, _LONGEST_GAP), 1).cumsum(out=passed[1:])
-    # Where each payload begins, among the numbers and among the filled buckets.
-    number_edges = last_bytes.searchsorted([0, *accumulate(map(len, payloads))])
-    edges = filled.searchsorted(number_edges)
-    starts, ends, counts = edges[:-1], edges[1:], values[filled]
-    if (starts == ends).any() or counts.max() >= count_limit:
+    counts, gaps, continued = read
+    skipped = np.minimum(counts[gaps] + 1, _LONGEST_GAP)
+    counts[gaps] = 0
+    # Where each payload begins: among the bytes and among the numbers.
+    byte_edges = np.array([0, *accumulate(map(len, payloads))])
+    edges = byte_edges - continued.searchsorted(byte_edges)
+    if (ends := _filled_ends(counts, edges)) is None or counts.max() >= count_limit:
         return None
-    indexes = passed[filled] - passed[number_edges[:-1]].repeat(ends - starts)
-    columns = starts, ends, np.add.reduceat(counts, starts), indexes[starts], indexes[ends - 1]
+    starts, lasts = ends
+    # A bucket's index is the running total of the steps to it, which begins anew with each payload.
+    indexes = np.ones(counts.size, np.int64)
+    indexes[gaps] = skipped
+    indexes[edges[1:-1]] -= np.add.reduceat(indexes, edges[:-1])[:-1]
+    indexes[0] -= 1
+    indexes.cumsum(out=indexes)
+    columns = starts, lasts + 1, np.add.reduceat(counts, starts), indexes[starts], indexes[lasts]
     return [
         (Buckets(indexes[start:end], counts[start:end]), total, first, last)
         for start, end, total, first, last in zip(*(each.tolist() for each in columns), strict=True)
     ]
 
 
-def _varints(encoded: bytes) -> tuple[Integers, Integers] | None:
-    """Returns the numbers and the position of each one's last byte, or None if a number is too long.
+def _filled_ends(counts: Integers, edges: Integers) -> tuple[Integers, Integers] | None:
+    """The position of each payload's first and last count that is not 0, or None if one has no such count."""
+    starts, lasts = edges[:-1], edges[1:] - 1
+    # Writers usually begin with at most one gap and end with a count, which spares the search.
+    if counts[lasts].all() and counts[starts := starts + (counts[starts] == 0)].all():
+        return starts, lasts
+    filled = counts.nonzero()[0]
+    among = filled.searchsorted(edges)
+    return None if (among[:-1] == among[1:]).any() else (filled[among[:-1]], filled[among[1:] - 1])
 
-    They are in LEB128: seven bits in each byte, lowest first, with the top bit set on all but the last byte.
+
+def _varints(data: NDArray[np.uint8]) -> tuple[Integers, Integers, Integers] | None:
+    """Returns each number halved, which numbers are odd, and which bytes do not end a number.
+
+    It returns None if a number is too long. They are in LEB128: seven bits in each byte, lowest first, with
+    the top bit set on all but the last byte. Most have one byte, so only the others are worked on further.
     """
-    data = np.frombuffer(encoded, np.uint8)
     continues = data >= 0x80
-    ends = (~continues).nonzero()[0]
-    numbers = data[ends].astype(np.int64)
-    # Each step reads one more byte, backwards, of all numbers that have one. Before the first number, the
-    # index -1 finds the very last byte, which never continues.
-    longer = continues[ends - 1].nonzero()[0]
-    for back in range(1, LONGEST_VARINT):
-        if not longer.size:
+    continued = continues.nonzero()[0]
+    is_first = np.concatenate([[True], ~continues[:-1]])
+    lowest = data[is_first]
+    halves = ((lowest & 0x7F) >> 1).astype(np.int64)
+    firsts = is_first[continued].nonzero()[0]
+    at = continued[firsts]
+    longer = at - firsts  # every earlier byte that continues adds a byte, but no number
+    for shift in range(6, 7 * LONGEST_VARINT - 1, 7):
+        if not at.size:
             break
-        at = ends[longer] - back
-        numbers[longer] = numbers[longer] << 7 | data[at] & 0x7F
-        longer = longer[continues[at - 1]]
-    return None if longer.size else (numbers, ends)
+        byte = data[at := at + 1]
+        halves[longer] |= (byte & 0x7F).astype(np.int64) << shift
+        at, longer = at[more := byte >= 0x80], longer[more]
+    return None if at.size else (halves, (lowest & 1).view(np.bool_).nonzero()[0], continued)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 IMPORT_PAYS_AFTER = 512 * 1024
 # For a batch of fewer bytes, the fixed cost of numpy's calls is more than they save.
 SMALLEST_BATCH = 256
-_BATCH_BYTES = 16 * 1024
+_BATCH_BYTES = 48 * 1024
 # Counts from this size on are added as Python integers. Smaller ones could overflow numpy's 64 bits only
 # after 2**36 additions.
 LARGE_COUNT = 2**27
@@ -57,8 +57,9 @@ class Inflated(NamedTuple):
 class HistogramDecoder:
     """Decodes the histograms of one round, and switches to numpy once they prove large enough."""
 
-    def __init__(self) -> None:
-        self._inflated_bytes = 0
+    def __init__(self, *, large: bool = False) -> None:
+        """`large` says that the round is known to be large enough."""
+        self._inflated_bytes = IMPORT_PAYS_AFTER if large else 0
 
     def decode(self, encoded: Iterable[tuple[str, int]]) -> Iterator[Counts | ValueError]:
         """For each text and its digits, yields the counts or the error that `Histogram.decode` would raise.
@@ -104,9 +105,12 @@ def decode_with_numpy(batch: list[Inflated]) -> list[Counts] | None:
     decoded = decode_payloads([each.payload for each in batch], LARGE_COUNT)
     if decoded is None:
         return None
-    counts = [Counts(*found, len(sent.payload)) for found, sent in zip(decoded, batch, strict=True)]
-    in_range = (found.last < bucket_count(sent.digits) for found, sent in zip(counts, batch, strict=True))
-    return counts if all(in_range) else None
+    counts = [
+        Counts(buckets, total, first, last, len(payload))
+        for (buckets, total, first, last), (payload, _, digits) in zip(decoded, batch, strict=True)
+        if last < bucket_count(digits)
+    ]
+    return counts if len(counts) == len(batch) else None
 
 
 def decode_with_sdk(inflated: Inflated) -> Counts | ValueError:
@@ -129,11 +133,8 @@ class HistogramSum:
         self._plain = Histogram()
         self._arrays: BucketSum | None = None
         self._first, self._last, self._cost = sys.maxsize, -1, 0
-
-    @property
-    def filled(self) -> int:
+        self.filled = 0
         """An upper bound on the number of filled buckets, which needs no counting."""
-        return max(min(self._cost, self._last + 1 - self._first), 0)
 
     def add(self, counts: Counts) -> None:
         if counts.total:
@@ -166,5 +167,7 @@ class HistogramSum:
         self._arrays.add(buckets)
 
     def _cover(self, first: int, last: int, cost: int) -> None:
-        self._first, self._last = min(self._first, first), max(self._last, last)
         self._cost += cost
+        if first < self._first or last > self._last or self.filled <= self._last - self._first:
+            self._first, self._last = min(self._first, first), max(self._last, last)
+            self.filled = max(min(self._cost, self._last + 1 - self._first), 0)

@@ -13,6 +13,8 @@ from paceline_sdk.shared.timeouts import Timeouts
 # Every reconcile pools the histograms again, so a larger round is represented by an even sample of this many
 # workers.
 _WORKERS = 250
+# With this many, numpy pays for its import over the round, and the final merge need not wait for that.
+_MANY_WORKERS = 100
 # The most bytes of inflated histograms that one reconcile decodes. Further workers are left out.
 _BYTES = 2 * 1024 * 1024
 _UNREADABLE_COST = 256 * 1024
@@ -35,7 +37,7 @@ def recent_latency(recents: Sequence[Recent]) -> JudgedLatency | None:
     busy = [recent for recent in recents if recent.histogram or recent.timeouts]
     sampled = busy[:: 1 + max(len(busy) - 1, 0) // _WORKERS]
     texts = ((recent.histogram, limits.TIMELINE_DIGITS) for recent in sampled if recent.histogram)
-    decoded = HistogramDecoder().decode(texts)
+    decoded = HistogramDecoder(large=len(busy) >= _MANY_WORKERS).decode(texts)
     for recent in sampled:
         if recent.timeouts:
             timeouts.add(recent.timeouts.count, round(recent.timeouts.shortest * 1e9))

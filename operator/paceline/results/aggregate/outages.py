@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -13,6 +14,7 @@ from paceline.results.aggregate.pool_figures import interval_of
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.histogram import Histogram
 from paceline_sdk.shared.outages import Activity, ActivitySum, read_activity
+from paceline_sdk.shared.spans import Spans, union
 
 _LISTED = 64
 _SHORTEST = 0.045
@@ -22,9 +24,27 @@ _Span = tuple[float, float]
 
 def activity_of(worker: int, measurement: Measurement) -> Activity | None:
     try:
-        return read_activity(measurement.activity.dump()) if measurement.activity else None
+        return read_activity(measurement.activity.dump(), _decode) if measurement.activity else None
     except ValueError as error:
         raise MalformedMeasurement(worker, str(error)) from None
+
+
+def _decode(text: str, filled: int) -> Spans:
+    """Like `Spans.decode`. It uses numpy once a large round's histograms have had that imported."""
+    if "numpy" in sys.modules:
+        from paceline.results.aggregate.span_arrays import decode_spans
+
+        if (spans := decode_spans(text, filled)) is not None:
+            return spans
+    return Spans.decode(text, filled)
+
+
+def _unite(sets: Sequence[Spans]) -> Spans:
+    if "numpy" not in sys.modules:
+        return union(sets)
+    from paceline.results.aggregate.span_arrays import unite_spans
+
+    return unite_spans(sets)
 
 
 class OutageSums:
@@ -32,7 +52,7 @@ class OutageSums:
 
     def __init__(self) -> None:
         self._workers = self._with_activity = 0
-        self._activity = ActivitySum()
+        self._activity = ActivitySum(_unite)
         self._senders: Counter[int] = Counter()
         self._fine = Pool()
 

@@ -1,6 +1,7 @@
 """The latency that verdicts use. It is computed so that no failure can make it look better than it was."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from paceline.api.results.latency import JudgedLatency, Latency
@@ -119,8 +120,15 @@ def histogram_of(figures: RoundResult | OperationFigures) -> Histogram | None:
 
 
 def _decoded(text: str | None) -> Histogram | None:
+    histogram = _shared_histogram(text or "")
+    return histogram and _pooled(histogram)
+
+
+@lru_cache(maxsize=2)
+def _shared_histogram(text: str) -> Histogram | None:
+    """Each of a round's percentiles asks for the same two histograms. Callers get copies."""
     try:
-        histogram = Histogram.decode(text or "")
+        histogram = Histogram.decode(text)
     except ValueError:
         return None
     return histogram if histogram.counts else None
