@@ -17,6 +17,7 @@ from paceline.coordinator.server import serve
 from paceline.kube.apiclient import kinds
 from paceline.kube.backend.backend import KubeBackend
 from paceline.kube.informer.store import Store
+from paceline.kube.manager.garbage_collection import tune_garbage_collection
 from paceline.kube.manager.worker_auth import TokenAuthenticator
 from paceline.kube.resources.configmap_records import read_record
 from paceline.kube.settings import Settings
@@ -49,6 +50,7 @@ async def obey(api: StandInApi, command: Json) -> None:
 
 async def operate() -> None:
     importlib.import_module("paceline.kube.__main__")  # kopf and the client count towards its memory
+    tune_garbage_collection()
     api, queue, commands = StandInApi(tell), WorkQueue(), asyncio.StreamReader(limit=2**24)
     api.store = store = Store(api, queue.wake)
     settings = Settings(image="paceline", pull_policy="Never", coordinator="http://127.0.0.1")

@@ -15,7 +15,7 @@ from paceline.controller.memo import Memo
 from paceline.controller.workqueue import WorkQueue
 from paceline.coordinator.broker import Broker
 from paceline.engine import decide
-from paceline.engine.core.actions import Decision, Delete
+from paceline.engine.core.actions import Decision, Delete, WriteRecord
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.engine.core.reads import ReadTables, ReadValues, Refresh
 from paceline.engine.core.state import NeedsRead, ObjectRef, ObservedState, Read
@@ -63,7 +63,9 @@ class Controller:
             return None
         observed, decision = decided
         resource = observed.resource
-        self._workers[ref] = sum(len(task.workers) for task in observed.tasks.values())
+        # A run writes only a few records, and its next step waits for each, so no pause follows one.
+        if not any(isinstance(action, WriteRecord) for action in decision.actions):
+            self._workers[ref] = sum(len(task.workers) for task in observed.tasks.values())
         # A stale status does not list the newest children, so the engine would delete them. Writing the
         # status, even unchanged, fails if it is stale.
         deletes = any(isinstance(action, Delete) for action in decision.actions)

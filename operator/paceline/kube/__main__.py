@@ -7,6 +7,7 @@ import os
 import resource
 
 from paceline.kube.apiclient import kubeconfig
+from paceline.kube.manager.garbage_collection import tune_garbage_collection
 from paceline.kube.manager.leader_label import PodIdentity
 from paceline.kube.manager.manager import Operator
 from paceline.kube.settings import Settings
@@ -27,4 +28,5 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     # numpy's BLAS would start a thread for each of the node's cores, and adding histograms never uses it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_garbage_collection()
     asyncio.run(operate())
