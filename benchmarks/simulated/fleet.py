@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import os
 import resource
 import sys
 import time
@@ -74,9 +75,10 @@ class Fleet:
         raise Failure("the operator's process has ended")
 
     async def _work(self, name: str, task: str, workers: int) -> None:
+        finished = asyncio.Barrier(workers)
         async with asyncio.TaskGroup() as group:
             for index in range(workers):
-                worker = Worker(self._port, f"{task}-{index}", next(self._numbers))
+                worker = Worker(self._port, f"{task}-{index}", next(self._numbers), finished)
                 group.create_task(worker.work(self._runs[name].script))
                 await asyncio.sleep(_START_GAP)
         self._send({"ended": task, "of": name})
@@ -86,12 +88,15 @@ class Fleet:
 
 
 @contextlib.asynccontextmanager
-async def fleet() -> AsyncIterator[Fleet]:
+async def fleet(tree: Path = REPOSITORY) -> AsyncIterator[Fleet]:
+    """The operator is the one whose sources are in `tree`."""
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 65536), hard))
     pipe = asyncio.subprocess.PIPE
+    # The operator's entry point, which is not run here, limits numpy's threads in the same way.
+    env = os.environ | {"PYTHONPATH": f"{tree}/operator:{tree}/workload-sdk", "OPENBLAS_NUM_THREADS": "1"}
     operator = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "benchmarks.simulated", stdin=pipe, stdout=pipe, cwd=REPOSITORY
+        sys.executable, "-m", "benchmarks.simulated", stdin=pipe, stdout=pipe, cwd=tree, env=env
     )
     try:
         async with asyncio.timeout(400), asyncio.TaskGroup() as group:

@@ -23,7 +23,9 @@ class Script:
 
 
 class Worker:
-    def __init__(self, port: int, token: str, number: int) -> None:
+    def __init__(self, port: int, token: str, number: int, finished: asyncio.Barrier) -> None:
+        """All workers of the task wait at `finished` before they send their measurements."""
+        self._finished = finished
         self._address = f"127.0.{number // 250 % 250}.{number % 250 + 1}"  # each pod has its own
         self._port = port
         self._token = token
@@ -48,6 +50,8 @@ class Worker:
         while (left := order["startAt"] + script.seconds - time.time()) > 0:
             running = {"state": "running", "progress": load.progress}
             await self._report(running | {"seen": "start", "wait": min(pace, left)})
+        # Otherwise a busy operator would delay the last report, and so shorten the time that follows it.
+        await self._finished.wait()
         script.last_report = time.monotonic()
         # Unlike the rest, these differ from worker to worker, and so take their real room in a record.
         own = json.dumps({"startAt": order["startAt"], "late": random.random() / 1000}).encode()
