@@ -17,7 +17,8 @@ from benchmarks.processes import Failure
 from benchmarks.table import Row, note, with_spread
 from paceline.api.protocol.assignment import CheckAssignment
 from paceline.api.protocol.assignment_parts import Blob
-from paceline.coordinator.broker import Broker, Caller
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller
 from paceline.coordinator.server import serve
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef

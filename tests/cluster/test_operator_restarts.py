@@ -129,7 +129,7 @@ def test_a_run_with_a_cache_miss_survives_a_kill_in_each_phase(kube, release):
 
     rounds = (
         lasting("whole", prepare="prepare", initialize="barrier", until="round"),
-        lasting("cut", cleanup="ending"),
+        lasting("cut", cleanup="ending") | {"workersPerPod": 2},
     )
     system = {"name": "slow", "command": ["python3", "-c", GATES + SYSTEM], "port": 7000, "stopTimeout": 1}
     kube.apply(recipe(GATES + FILL), benchmark(*rounds, files=FILES, caches=[request()], systems=[system]))

@@ -131,6 +131,8 @@ Image = Annotated[str, Field(max_length=512), matching(r"\S+", "an image's name"
 Requirements = Annotated[list[Requirement], Field(max_length=100)]
 Files = Annotated[dict[str, str], Field(max_length=limits.FILES), AfterValidator(check_files)]
 WorkerCount = Annotated[Integer, Field(ge=1, le=limits.WORKERS)]
+PodCount = Annotated[Integer, Field(ge=1, le=limits.PODS)]
+WorkersPerPod = Annotated[Integer, Field(ge=1, le=limits.WORKERS_PER_POD)]
 Instant = Annotated[
     float,
     BeforeValidator(_read_instant),

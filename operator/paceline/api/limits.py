@@ -1,7 +1,9 @@
 """The stated limits on what users write. docs/limits.md lists them."""
 
 ROUNDS = 200
-WORKERS = 5000
+WORKERS = 10_000
+PODS = 5000
+WORKERS_PER_POD = 128
 SCENARIOS = 16
 USERS = 1_000_000
 ABORT_CONDITIONS = 10

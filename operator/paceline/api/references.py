@@ -23,7 +23,8 @@ class Slot:
     """A placeholder for a value that is known only where the worker runs, such as its index or a local
     port."""
 
-    kind: Literal["home", "index", "port", "env", "bind", "host"]
+    kind: Literal["home", "index", "position", "port", "env", "bind", "host"]
+    """`position` is a worker's place among those of its pod, from 0."""
     name: str = ""
 
 

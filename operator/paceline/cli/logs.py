@@ -131,7 +131,12 @@ async def _read(
     client: Client, owner: Resource, scope: str, statuses: Sequence[TaskStatus], worker: int | None
 ) -> Logs:
     """A task's log is stored before the task is deleted, so reading the live logs first misses none."""
-    logs = await client.live_logs(owner, [task.name for task in statuses], worker)
+    logs = await client.live_logs(owner, [task.name for task in statuses if not task.packing], worker)
+    for task in statuses:
+        if packing := task.packing:
+            of_pods = await client.live_logs(owner, [task.name], packing.pod_of(worker or 0))
+            for pod, log in of_pods.get(task.name, {}).items():
+                logs[task.name] = packing.logs_by_worker(pod, log)
     for record, files in (await client.records(owner, scope, LOG_SUFFIX)).items():
         logs.setdefault(record.removesuffix(LOG_SUFFIX), {}).update(worker_logs(files))
     return logs

@@ -7,7 +7,8 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 
-from paceline.coordinator.broker import LONGEST_HOLD, Caller, Refused
+from paceline.coordinator.broker import LONGEST_HOLD
+from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.keyed_semaphore import KeyedSemaphore
 
 ReadBlob = Callable[[str, str], Awaitable[bytes | None]]

@@ -2,119 +2,28 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 
 from paceline.api.base import Json
-from paceline.api.protocol.artifacts import Artifacts
-from paceline.api.protocol.assignment import GateAssignment, RoundAssignment
 from paceline.api.protocol.order import Order
+from paceline.api.protocol.pod_report import PodOrder, PodReport
 from paceline.api.protocol.report import Report
-from paceline.api.references import Slot
-from paceline.coordinator.artifact_intake import ArtifactIntake
 from paceline.coordinator.assignment_encoder import AssignmentEncoder
-from paceline.coordinator.result_intake import ResultIntake
+from paceline.coordinator.caller import Caller, Refused
+from paceline.coordinator.task_channel import TaskChannel
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef
-from paceline.results.aggregate.measured_report import MeasuredReport
 
 LONGEST_HOLD = 10.0
 """The most seconds for which a request is kept waiting for its answer."""
 
 
-@dataclass(frozen=True)
-class Caller:
-    """The worker that a token belongs to. `uid` is its pod's or process's, and `home` its directory."""
-
-    owner: ObjectRef
-    task: str
-    task_uid: str
-    index: int
-    uid: str
-    home: str
-
-
-class Refused(Exception):
-    """A worker's request is answered with this HTTP status and message."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-@dataclass
-class _TaskChannel:
-    """One task's current orders, and the latest report of each of its workers."""
-
-    orders: Orders
-    reports: dict[int, Report] = field(default_factory=dict)
-    results: ResultIntake = field(default_factory=ResultIntake)
-    artifacts: ArtifactIntake = field(default_factory=ArtifactIntake)
-    templates: dict[str | None, AssignmentEncoder] = field(default_factory=dict)
-    """By scenario."""
-
-    def change(self, orders: Orders) -> "_TaskChannel":
-        """The order `stored` gives an empty channel, which frees the reports."""
-        if orders.order == "stored":
-            return _TaskChannel(orders)
-        if (orders.assignment, orders.scenarios) != (self.orders.assignment, self.orders.scenarios):
-            self.templates = {}
-        self.orders = orders
-        return self
-
-    def wants(self, index: int) -> bool:
-        return self.orders.order != "stored" and not (index in self.reports and self.reports[index].final)
-
-    def is_measurement(self, result: Json) -> bool:
-        """A helper may have measured. For it, and after an order to stop, the result's fields must tell."""
-        assignment = self.orders.assignment
-        if assignment is None or isinstance(assignment, GateAssignment):
-            return "operations" in result
-        return isinstance(assignment, RoundAssignment)
-
-    def check_state(self, report: Report) -> None:
-        waiting = self.orders.order == "wait" and isinstance(self.orders.assignment, RoundAssignment)
-        if waiting and (report.state == "running" or report.result is not None):
-            raise Refused(400, "state: the round has not started, so nothing can have been measured")
-        if report.result is not None and not report.final:
-            raise Refused(400, "result: it comes only with the state done or failed")
-
-    def take_artifacts(self, index: int, report: Report) -> bool:
-        """Whether the report lacks none of its artifacts. It then has those, in place of its listing."""
-        listing, room = report.artifacts, self.orders.artifact_room
-        if not report.final:
-            report.artifacts = listing and Artifacts()
-        elif listing is None or room is None:
-            report.artifacts = None
-            self.artifacts.withdraw(index)
-        else:
-            self.artifacts.offer(index, listing, room)
-            if self.artifacts.missing(index):
-                return False
-            report.artifacts = self.artifacts.received(index)
-        return True
-
-    def has_new_signals(self, index: int) -> bool:
-        """Whether a supervisor's last report shows that it lacks some of the orders."""
-        if (report := self.reports.get(index)) is None or report.signals is None:
-            return False
-        known = {each.id: each.over for each in report.signals}
-        return any(each.id not in known or (each.over and not known[each.id]) for each in self.orders.signals)
-
-    def is_news(self, report: Report) -> bool:
-        """Whether to wake the engine: it can act on a failure, or once all workers are in one state."""
-        if report.state == "failed" or self.orders.assignment is None:
-            return True
-        alike = (each.state == report.state for each in self.reports.values())
-        return len(self.reports) == self.orders.assignment.total and all(alike)
-
-
 class Broker:
-    """The controller calls `post` and `reports`. The server calls the rest, for one worker each."""
+    """The controller calls `post` and `reports`. The server calls the rest, for one pod each."""
 
     def __init__(self, wake: Callable[[ObjectRef], None]) -> None:
         self._wake = wake
-        self._channels: dict[ObjectRef, dict[str, _TaskChannel]] = {}
+        self._channels: dict[ObjectRef, dict[str, TaskChannel]] = {}
         self._listeners: dict[ObjectRef, set[asyncio.Event]] = {}
 
     def reports(self, owner: ObjectRef) -> dict[str, dict[int, Report]]:
@@ -126,7 +35,7 @@ class Broker:
         before = {task: (channel.orders.order, channel.orders.signals) for task, channel in old.items()}
         if orders:
             self._channels[owner] = {
-                task: old[task].change(new) if task in old else _TaskChannel(new)
+                task: old[task].change(new) if task in old else TaskChannel(new)
                 for task, new in orders.items()
             }
         if before != {task: (new.order, new.signals) for task, new in orders.items()}:
@@ -138,22 +47,21 @@ class Broker:
         await self._until(caller, LONGEST_HOLD, lambda channel: channel is not None)
         self._channel(caller)
 
-    async def assignment(self, caller: Caller) -> list[bytes]:
-        """The caller's assignment as JSON, in pieces. Most pieces are shared by all workers."""
+    async def assignment(self, caller: Caller, worker: int | None = None) -> list[bytes]:
+        """A worker's assignment as JSON, in pieces. Most pieces are shared by all workers."""
         await self.admit(caller)
         channel = self._channel(caller)
         if channel.orders.assignment is None:
             raise Refused(403, "the task has ended")
-        scenario = channel.orders.scenario_of(caller.index)
+        index = self._worker(channel, caller, worker)
+        scenario = channel.orders.scenario_of(index)
         name, first = (scenario.name, scenario.workers.start) if scenario else (None, 0)
         if name not in channel.templates:
             own = scenario and scenario.assignment
             channel.templates[name] = AssignmentEncoder(own or channel.orders.assignment)
 
-        def value(slot: Slot) -> object:
-            return caller.index - first if slot.kind == "index" else caller.home
-
-        return channel.templates[name].fill(value)
+        numbers = {"index": index - first, "position": index - channel.workers_in(caller.index).start}
+        return channel.templates[name].fill(lambda slot: numbers.get(slot.kind, caller.home))
 
     async def admit_to_blob(self, caller: Caller, sha256: str) -> None:
         """Refuse a caller whose current assignment does not name this blob."""
@@ -162,37 +70,42 @@ class Broker:
         if assignment is None or sha256 not in assignment.blobs():
             raise Refused(403, "the task's assignment names no such blob")
 
-    async def take(self, caller: Caller, report: Report) -> None:
+    async def take(self, caller: Caller, report: Report | PodReport) -> None:
         """Accept a report. A worker's first final report stands, so resending it is harmless."""
-        channel = self._channel(caller)
-        if not channel.wants(caller.index):
-            return
-        channel.check_state(report)
-        if not channel.take_artifacts(caller.index, report):
-            return
-        if (result := report.result) is None:
-            self._file(channel, caller, report)
-            return
-        async with channel.results.lock:
-            if self._channel(caller) is not channel:
-                raise Refused(503, "the task's orders have changed")
-            if channel.wants(caller.index):
-                try:
-                    if channel.is_measurement(result):
-                        scenario = channel.orders.scenario_of(caller.index)
-                        name = scenario.name if scenario else None
-                        aggregated = await channel.results.aggregate(caller.index, result, name)
-                        report = MeasuredReport.of(report, aggregated)
-                    else:
-                        report.result = channel.results.keep(result)
-                except ValueError as error:
-                    raise Refused(400, str(error)) from None
-                self._file(channel, caller, report)
+        if isinstance(report, PodReport):
+            await self._take_from_pod(caller, report)
+        elif self._channel(caller).orders.packing:
+            raise Refused(400, "a pod with several workers reports to /v1/reports")
+        else:
+            measured = [] if report.result is None else [caller.index]
+            await self._take(caller, {caller.index: report}, measured, report.result)
 
-    def take_artifact(self, caller: Caller, position: int, offset: int, piece: bytes) -> bool:
+    async def _take_from_pod(self, caller: Caller, sent: PodReport) -> None:
+        channel = self._channel(caller)
+        if channel.orders.order == "stored":
+            return
+        if not channel.orders.packing:
+            raise Refused(400, "a pod with one worker reports to /v1/report")
+        for worker, report in sent.workers.items():
+            self._worker(channel, caller, worker)
+            if report.result is not None:
+                raise Refused(400, f"workers.{worker}.result: a pod's report has one result for all")
+        measured = sent.measured_workers()
+        if sent.result is not None and not (measured and sent.workers.keys() >= set(measured)):
+            raise Refused(400, "result.workers: it must list workers whose reports it comes with")
+        if len({each and each.name for each in map(channel.orders.scenario_of, measured)}) > 1:
+            raise Refused(400, "result.workers: they are of several scenarios")
+        await self._take(caller, sent.workers, measured, sent.result)
+
+    def take_artifact(
+        self, caller: Caller, position: int, offset: int, piece: bytes, worker: int | None = None
+    ) -> bool:
         """Whether this piece of a file was asked for."""
+        channel = self._channel(caller)
+        if channel.orders.order == "stored":
+            return False
         try:
-            return self._channel(caller).artifacts.receive(caller.index, position, offset, piece)
+            return channel.artifacts.receive(self._worker(channel, caller, worker), position, offset, piece)
         except ValueError as error:
             raise Refused(400, str(error)) from None
 
@@ -200,45 +113,82 @@ class Broker:
         """A long poll: it answers once the order differs from `seen`, or after `wait` seconds."""
         if missing := self._channel(caller).artifacts.missing(caller.index):
             return Order(order="upload", artifacts=missing).wire_fields()
-        hold = min(wait, LONGEST_HOLD)
+        orders = await self._next_orders(caller, seen, wait)
+        signals = {"signals": [each.wire_fields() for each in orders.signals]} if orders.signals else {}
+        return Order(order=orders.order, start_at=orders.start).wire_fields() | signals
 
-        def has_changed(channel: _TaskChannel | None) -> bool:
+    async def order_for_pod(self, caller: Caller, seen: str | None, wait: float) -> Json:
+        """Like `order`, for all of a pod's workers."""
+        channel = self._channel(caller)
+        workers = channel.workers_in(caller.index)
+        missing = {worker: files for worker in workers if (files := channel.artifacts.missing(worker))}
+        is_complete = not missing and all(worker in channel.reports for worker in workers)
+        orders = await self._next_orders(caller, seen, wait if is_complete else 0)
+        received = [worker for worker in workers if not channel.wants(worker)]
+        if missing:
+            return PodOrder(order="upload", artifacts_of=missing, received=received).wire_fields()
+        return PodOrder(order=orders.order, start_at=orders.start, received=received).wire_fields()
+
+    async def _next_orders(self, caller: Caller, seen: str | None, wait: float) -> Orders:
+        def has_changed(channel: TaskChannel | None) -> bool:
             return channel is None or channel.orders.order != seen or channel.has_new_signals(caller.index)
 
-        await self._until(caller, hold, has_changed)
-        orders = self._channel(caller).orders
-        start_at = orders.start_at if orders.order == "start" else None
-        signals = {"signals": [each.wire_fields() for each in orders.signals]} if orders.signals else {}
-        return Order(order=orders.order, start_at=start_at).wire_fields() | signals
+        await self._until(caller, min(wait, LONGEST_HOLD), has_changed)
+        return self._channel(caller).orders
 
-    def _file(self, channel: _TaskChannel, caller: Caller, report: Report) -> None:
-        earlier = channel.reports.get(caller.index)
-        report.sender = caller.uid
-        report.progress = report.progress or (earlier.progress if earlier else None)
-        channel.reports[caller.index] = report
-        if report.final:
-            channel.artifacts.settle(caller.index)
-        has_changed = earlier is None or (earlier.state, earlier.signals) != (report.state, report.signals)
-        if has_changed and channel.is_news(report):
-            self._wake(caller.owner)
+    async def _take(
+        self, caller: Caller, reports: Mapping[int, Report], measured: Sequence[int], result: Json | None
+    ) -> None:
+        """`result` is that of the workers in `measured`, whose reports count only all together."""
+        channel = self._channel(caller)
+        wanted = {worker: report for worker, report in reports.items() if channel.wants(worker)}
+        for worker, report in wanted.items():
+            channel.check_state(report, has_result=worker in measured)
+        whole = {worker: each for worker, each in wanted.items() if channel.take_artifacts(worker, each)}
+        self._file(
+            channel, caller, {worker: each for worker, each in whole.items() if worker not in measured}
+        )
+        if result is None or not whole.keys() >= set(measured):
+            return
+        async with channel.results.lock:
+            if self._channel(caller) is not channel:
+                raise Refused(503, "the task's orders have changed")
+            if all(map(channel.wants, measured)):
+                try:
+                    taken = await channel.with_result({worker: whole[worker] for worker in measured}, result)
+                except ValueError as error:
+                    raise Refused(400, str(error)) from None
+                self._file(channel, caller, taken)
 
-    def _channel(self, caller: Caller) -> _TaskChannel:
+    def _file(self, channel: TaskChannel, caller: Caller, reports: Mapping[int, Report]) -> None:
+        for worker, report in reports.items():
+            report.sender = channel.senders[caller.index] = caller.uid
+            if channel.file(worker, report):
+                self._wake(caller.owner)
+
+    def _worker(self, channel: TaskChannel, caller: Caller, worker: int | None) -> int:
+        """The worker for which a pod acts, which is its first unless it names another."""
+        workers = channel.workers_in(caller.index)
+        if worker is not None and worker not in workers:
+            raise Refused(403, f"worker {worker} is not in this pod")
+        return workers[0] if worker is None else worker
+
+    def _channel(self, caller: Caller) -> TaskChannel:
         channel = self._channels.get(caller.owner, {}).get(caller.task)
         if channel is None:
             raise Refused(503, "there are no orders for this task yet")
-        orders, earlier = channel.orders, channel.reports.get(caller.index)
+        orders, sender = channel.orders, channel.senders.get(caller.index, caller.uid)
         if orders.task_uid not in (None, caller.task_uid):
             raise Refused(403, "this is not the task that the run started")
-        if (orders.admitted and caller.uid not in orders.admitted) or (
-            earlier and earlier.sender != caller.uid
-        ):
+        if (orders.admitted and caller.uid not in orders.admitted) or sender != caller.uid:
             raise Refused(403, f"another worker has index {caller.index}")
-        if orders.assignment and not 0 <= caller.index < orders.assignment.total:
+        pods = orders.packing.pods if orders.packing else channel.workers
+        if pods is not None and not 0 <= caller.index < pods:
             raise Refused(403, f"the task has no index {caller.index}")
         return channel
 
     async def _until(
-        self, caller: Caller, seconds: float, holds: Callable[[_TaskChannel | None], bool]
+        self, caller: Caller, seconds: float, holds: Callable[[TaskChannel | None], bool]
     ) -> None:
         if holds(self._channels.get(caller.owner, {}).get(caller.task)):
             return

@@ -5,7 +5,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 
-from paceline.coordinator.broker import Caller, Refused
+from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.keyed_semaphore import KeyedSemaphore
 
 Authenticate = Callable[[str], Awaitable[Caller]]

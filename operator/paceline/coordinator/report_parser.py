@@ -1,20 +1,22 @@
 """Reading a report's JSON, in bounded time and memory."""
 
 import json
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from paceline.api.protocol.report import BODY_VALUES, Report
-from paceline.coordinator.broker import Refused
+from paceline.api.protocol.report import BODY_VALUES
+from paceline.coordinator.caller import Refused
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
-def parse_report(body: bytes) -> Report:
+def parse_report(body: bytes, model: type[_Model]) -> _Model:
     # Parsed, a body of nothing but brackets would take thirty times its size.
     if sum(map(body.count, (b",", b"[", b"{"))) > BODY_VALUES:
         raise Refused(413, f"a report has at most {BODY_VALUES:,} commas and opening brackets")
     try:
-        return Report.model_validate(json.loads(body.decode(), parse_constant=_not_json))
+        return model.model_validate(json.loads(body.decode(), parse_constant=_not_json))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         raise Refused(400, f"{'.'.join(map(str, first['loc'])) or 'the report'}: {first['msg']}") from None

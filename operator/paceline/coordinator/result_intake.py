@@ -3,10 +3,11 @@
 import asyncio
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from paceline.api.base import Json
-from paceline.api.protocol.measurement import read_measurement
+from paceline.api.protocol.measurement import MalformedMeasurement, read_measurement
 from paceline.api.protocol.report import RESULT_DEPTH, TASK_RESULT_BYTES
 from paceline.results.aggregate.aggregator import AggregatedMeasurement, RoundAggregator, without_histograms
 from paceline.results.aggregate.samples import samples_of
@@ -18,7 +19,7 @@ _CONTAINER_BYTES = 100  # the memory that one parsed list or object takes
 class ResultIntake:
     """Checks one task's results as they arrive, and keeps their total size within a limit.
 
-    `keep` and `aggregate` return what is to be held in memory, and raise ValueError for a refused result.
+    `keep` and `aggregate` raise ValueError for a refused result.
     """
 
     def __init__(self) -> None:
@@ -27,19 +28,23 @@ class ResultIntake:
         self._aggregator = RoundAggregator()
         self._held = 0
 
-    def keep(self, result: Json) -> Json:
+    def keep(self, result: Json) -> None:
         self._held += self._size(result)
-        return result
 
-    async def aggregate(self, worker: int, sent: Json, scenario: str | None = None) -> AggregatedMeasurement:
-        """Add a measurement to the round's sums, and return the small part that is not summed.
+    async def aggregate(
+        self, workers: Sequence[int], sent: Json, scenario: str | None = None
+    ) -> dict[int, AggregatedMeasurement]:
+        """Add these workers' measurement to the round's sums, and return the small parts that are not summed.
 
         It yields to other work every few milliseconds. The sums change only at the very end, so a cancelled
         call leaves them as they were.
         """
         size = self._size(without_histograms(sent))
         await asyncio.sleep(0)
+        worker = workers[0]
         measurement, samples, since = read_measurement(worker, sent), [], time.monotonic()
+        if ([each.index for each in measurement.workers or ()] or [worker]) != list(workers):
+            raise MalformedMeasurement(worker, "workers: they are not those whose reports it comes with")
         for sample in samples_of(worker, measurement, self._aggregator.decoder):
             samples.append(sample)
             if time.monotonic() - since > _SLICE:

@@ -19,8 +19,10 @@ from typing import TYPE_CHECKING
 import h11
 
 from paceline.api.base import Json
-from paceline.api.protocol.report import BODY_BYTES
-from paceline.coordinator.broker import Broker, Caller, Refused
+from paceline.api.protocol.pod_report import PodReport
+from paceline.api.protocol.report import BODY_BYTES, Report
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.connection_limiter import Authenticate, ConnectionLimiter
 from paceline.coordinator.keyed_semaphore import KeyedSemaphore
 from paceline.coordinator.report_parser import parse_report
@@ -172,7 +174,8 @@ class _Connection:
     async def _route(
         self, request: h11.Request, until_sent: contextlib.AsyncExitStack
     ) -> Json | list[bytes] | _Blob:
-        route, headers = (request.method, request.target), dict(request.headers)
+        path, worker = _for_worker(request.target)
+        route, headers = (request.method, path), dict(request.headers)
         if route == (b"GET", b"/healthz"):
             return {}
         scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
@@ -183,22 +186,29 @@ class _Connection:
         if route == (b"GET", b"/v1/time"):
             return {"time": time.time()}
         if route == (b"GET", b"/v1/assignment"):
-            return await self._broker.assignment(caller)
+            return await self._broker.assignment(caller, worker)
         if route == (b"POST", b"/v1/report"):
             return await self._broker.order(caller, *await self._take_report(caller, headers))
-        if request.method == b"POST" and (place := _ARTIFACT.fullmatch(request.target)):
+        if route == (b"POST", b"/v1/reports"):
+            return await self._broker.order_for_pod(
+                caller, *await self._take_report(caller, headers, PodReport)
+            )
+        if request.method == b"POST" and (place := _ARTIFACT.fullmatch(path)):
             async with self._whole_body(caller, headers) as piece:
-                return {"accepted": self._broker.take_artifact(caller, int(place[1]), int(place[2]), piece)}
+                accepted = self._broker.take_artifact(caller, int(place[1]), int(place[2]), piece, worker)
+            return {"accepted": accepted}
         if request.method == b"GET" and request.target.startswith(_BLOBS):
             sha256 = request.target.removeprefix(_BLOBS).decode("latin-1")
             await self._broker.admit_to_blob(caller, sha256)
             return _Blob(await until_sent.enter_async_context(self._shared.blobs().open(caller, sha256)))
         raise Refused(404, "there is no such endpoint in version 1 of the protocol")
 
-    async def _take_report(self, caller: Caller, headers: dict[bytes, bytes]) -> tuple[str | None, float]:
+    async def _take_report(
+        self, caller: Caller, headers: dict[bytes, bytes], model: type[Report | PodReport] = Report
+    ) -> tuple[str | None, float]:
         """Returns only `seen` and `wait`, so that a large report is freed before the long poll begins."""
         async with self._whole_body(caller, headers) as body:
-            report = parse_report(body)
+            report = parse_report(body, model)
             await self._broker.take(caller, report)
         return report.seen, report.wait
 
@@ -275,6 +285,12 @@ class _Connection:
     async def _write(self, data: bytes) -> None:
         self._writer.write(data)
         await self._writer.drain()
+
+
+def _for_worker(target: bytes) -> tuple[bytes, int | None]:
+    """A request's path, and the worker of the pod for which it is made, if it names one."""
+    match = re.fullmatch(rb"(.*)\?worker=([0-9]{1,9})", target)
+    return (match[1], int(match[2])) if match else (target, None)
 
 
 def _too_large() -> Refused:

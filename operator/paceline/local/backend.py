@@ -9,7 +9,7 @@ from typing import Any
 
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
-from paceline.coordinator.broker import Caller, Refused
+from paceline.coordinator.caller import Caller, Refused
 from paceline.engine.cache.integrity import ReadDamage
 from paceline.engine.core import actions, reads
 from paceline.engine.core.causes import Cause

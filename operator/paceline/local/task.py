@@ -50,7 +50,7 @@ class LocalTask:
             directory = Path(tempfile.mkdtemp(prefix=OUTSIDE_PREFIX, dir="/var/tmp"))
             self._directory.symlink_to(directory)
         context = TaskContext(spec, host, owner, self._ports, user, outside, self._stop, changed)
-        self.workers = [Worker(context, index, directory / str(index)) for index in range(spec.workers)]
+        self.workers = [Worker(context, index, directory / str(index)) for index in range(spec.packing.pods)]
         self._running = [asyncio.create_task(worker.run()) for worker in self.workers]
 
     @property

@@ -122,7 +122,8 @@ class Worker:
             if mount.volume and not self._staged(mount):
                 (home / "volumes" / mount.name).symlink_to(context.host.find_volume(mount.volume))
             else:
-                (home / "volumes" / mount.name).mkdir()
+                for folder in mount.folders:
+                    (home / folder).mkdir(parents=True)
             if mount.source:
                 (home / "sources" / mount.name).symlink_to(context.host.find_volume(mount.source.volume))
         self._environment |= {

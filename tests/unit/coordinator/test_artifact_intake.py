@@ -8,7 +8,8 @@ import pytest
 from paceline.api.protocol.artifacts import ArtifactRoom, Artifacts
 from paceline.api.protocol.report import Report
 from paceline.coordinator.artifact_intake import ArtifactIntake
-from paceline.coordinator.broker import Broker, Caller
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef
 from tests.unit.engine.calls import post_report

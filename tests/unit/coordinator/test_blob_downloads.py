@@ -12,7 +12,8 @@ import pytest
 from paceline.api.protocol.assignment import CheckAssignment
 from paceline.api.protocol.assignment_parts import Blob
 from paceline.coordinator import blob_downloads
-from paceline.coordinator.broker import Broker, Caller
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller
 from paceline.coordinator.server import serve
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef

@@ -12,7 +12,8 @@ from paceline.api.protocol.assignment_parts import WorkloadRound
 from paceline.api.protocol.message import RawJson
 from paceline.api.protocol.report import BODY_BYTES, OUTPUT_BYTES
 from paceline.coordinator import connection_limiter, result_intake, server
-from paceline.coordinator.broker import Broker, Caller, Refused
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller, Refused
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef
 from paceline.results.aggregate.measured_report import measurements_in

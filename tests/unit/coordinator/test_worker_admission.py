@@ -5,7 +5,8 @@ import json
 from paceline.api.protocol.assignment import SealAssignment
 from paceline.api.protocol.assignment_parts import Seal
 from paceline.api.protocol.report import BODY_BYTES
-from paceline.coordinator.broker import Broker, Caller, Refused
+from paceline.coordinator.broker import Broker
+from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.server import serve
 from paceline.engine.core.actions import Orders
 from paceline.engine.core.state import ObjectRef

@@ -13,7 +13,7 @@ from unittest import mock
 
 from paceline.controller import controller
 from paceline.controller.workqueue import WorkQueue
-from paceline.coordinator.broker import Refused
+from paceline.coordinator.caller import Refused
 from paceline.kube.apiclient import client, kinds
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.backend.backend import KubeBackend

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from paceline.api.protocol.report import Report
 from paceline.controller.controller import Controller
 from paceline.controller.workqueue import WorkQueue
-from paceline.coordinator.broker import Caller
+from paceline.coordinator.caller import Caller
 from paceline.engine.core import actions, reads, state
 from paceline.engine.core.reads import ReadUsage
 from paceline.engine.core.state import (

@@ -5,7 +5,7 @@ import contextlib
 import math
 
 from paceline.api.protocol.report import Report
-from paceline.coordinator.broker import Refused
+from paceline.coordinator.caller import Refused
 from paceline_sdk.supervisor.timetable import Timetable
 from tests.unit.engine.calls import post_report
 from tests.unit.engine.virtual_time import Clock

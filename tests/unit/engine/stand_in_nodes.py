@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from paceline.api.protocol.report import Report
-from paceline.coordinator.broker import Caller, Refused
+from paceline.coordinator.caller import Caller, Refused
 from paceline.engine.core.state import ObjectRef
 from paceline.kube.resources.metadata import SYSTEM
 from paceline.kube.resources.pod_template import GATE, INDEX, MAIN

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from paceline.coordinator.broker import Refused
+from paceline.coordinator.caller import Refused
 from tests.support.manifests import benchmark, data_cache, round_
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_nodes import StandInNodes

@@ -7,11 +7,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paceline.api.protocol.measurement import MalformedMeasurement
+from paceline.api.protocol.report import Report
 from paceline.api.references import bind_text, bind_value, fill_value, references
 from paceline.api.results.round import RoundResult
 from paceline.api.spec.thresholds import parse_threshold
 from paceline.api.units import parse_duration, parse_size
-from paceline.coordinator.broker import Refused
+from paceline.coordinator.caller import Refused
 from paceline.coordinator.report_parser import parse_report
 from paceline.results.aggregate.live import recent_latency, recent_rate
 from tests.unit.results.sample_measurements import measurement, merge
@@ -60,7 +61,7 @@ REPORT = {
 )
 def test_a_body_is_a_report_that_can_be_shown_or_is_refused_with_400(body):
     try:
-        report = parse_report(body)
+        report = parse_report(body, Report)
     except Refused as refusal:
         assert refusal.status == 400
         return

@@ -54,6 +54,36 @@ def test_a_throttled_worker_is_told_about_its_limit_and_nothing_else():
     assert "worker 0 back for 5 s" in warnings["CpuThrottled"]
 
 
+def in_one_pod(workers, cpus, behind=(), **usage):
+    pod = {"pod": {"index": 0, "workers": workers, "cpus": cpus}, "ended": 10}
+    return [used(ONE_AT_A_TIME, behind, **usage) | pod] * workers
+
+
+def test_workers_that_use_up_their_pods_cpus_together_are_saturated_though_none_is_busy():
+    message = warned(*in_one_pod(12, 2, cpu=1.6, waited=3))["GeneratorSaturated"]
+    assert "the workers of pod 0 used 96% of the 2 CPUs that they share" in message
+    assert "a CPU for each of its 12 workers in pod.resources, or lower workersPerPod" in message
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        pytest.param(in_one_pod(12, 2, cpu=1), id="the pod has room"),
+        pytest.param(in_one_pod(12, 2, behind=[0.05] * 100, cpu=1.6), id="full but on time"),
+        pytest.param(in_one_pod(2, 2, cpu=10), id="each has a CPU for work in its own process"),
+    ],
+)
+def test_a_sound_pod_has_no_warning(sent):
+    assert warned(*sent) == {}
+
+
+def test_a_starved_or_throttled_worker_is_told_that_it_shares_its_pod():
+    starved = warned(*in_one_pod(4, 64, cpu=5, waited=5))["GeneratorSaturated"]
+    assert "in a pod of 4 workers" in starved and "lower workersPerPod" in starved
+    throttled = warned(*in_one_pod(4, 64, cpu=1, throttled=5))["CpuThrottled"]
+    assert "held the 4 workers of pod 0 back for 5 s" in throttled and "lower workersPerPod" in throttled
+
+
 @pytest.mark.parametrize(
     ("threshold", "words"),
     [

@@ -5,6 +5,7 @@ import random
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -78,7 +79,8 @@ def test_what_changes_after_the_listing_is_dropped_or_sent_as_it_was_listed(fold
     os.mkfifo(folder / "piped")
     (folder / "grows").write_text("12345678")
     (folder / "shrinks").write_text("1")
-    upload(listing, range(len(names)), lambda path, piece: sent.update({path: piece}) or {"accepted": True})
+    stand_in = SimpleNamespace(ask=lambda path, piece: sent.update({path: piece()}) or {"accepted": True})
+    upload(listing, range(len(names)), stand_in)
     assert sent == {"/v1/artifacts/1/0": b"1234"}
     assert listing.files == [("grows", 4)]
     assert {name for name, _ in listing.dropped} == set(names) - {"grows"}

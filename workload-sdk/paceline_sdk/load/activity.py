@@ -9,7 +9,7 @@ from paceline_sdk.load.round_schedule import NEVER
 from paceline_sdk.load.worker_share import WorkerShare
 from paceline_sdk.operation import Operation
 from paceline_sdk.shared import limits
-from paceline_sdk.shared.spans import FINEST, TICK, Spans
+from paceline_sdk.shared.spans import FINEST, TICK, Spans, encode_within
 from paceline_sdk.shared.values import Json
 
 # An operation that returns within this many nanoseconds of a think time has asked the system nothing since.
@@ -70,17 +70,8 @@ class ActivityRecorder:
         if first > 0:
             # Without the earlier successes, an earlier wait or failure would look like an outage.
             sets = {kind: spans.without(Spans([0, first]), spans.filled) for kind, spans in sets.items()}
-        while len(sets["waiting"]) > limits.SPANS:
-            sets["waiting"].coarsen()
-        encoded = {kind: spans.as_json() for kind, spans in sets.items() if spans}
-        while sum(len(each["spans"]) for each in encoded.values()) > room:
-            largest = max(encoded, key=lambda kind: (len(sets[kind]) > 1, len(encoded[kind]["spans"])))
-            if len(sets[largest]) == 1:
-                break
-            sets[largest].coarsen()
-            encoded[largest] = sets[largest].as_json()
         times = {"begin": None if begin > now else (begin - self._zero) / 1e9}
-        return times | encoded | ({"since": first * TICK / 1e9} if first > 0 else {})
+        return times | encode_within(sets, room) | ({"since": first * TICK / 1e9} if first > 0 else {})
 
     def _open_waits(self, now: int) -> list[tuple[int, int]]:
         return [wait for operation in self.in_flight() if operation for wait in _waits(operation, now)]

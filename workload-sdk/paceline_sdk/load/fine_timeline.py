@@ -54,7 +54,7 @@ class FineTimeline:
         items, size = [], 0
         for second, own in self._seconds.items():
             histogram = own.latency.encode() if own.latency.counts else None
-            if size + (more := len(histogram or "") + 48) > room:
+            if size + (more := len(histogram or "") + limits.TIMELINE_ITEM_BYTES) > room:
                 break
             size += more
             timeouts = {"timeouts": own.timeouts.as_json()} if own.timeouts.count else {}

@@ -179,7 +179,11 @@ class Recorder:
         timeline_bytes -= fine_bytes
         while True:
             timelines = {name: _timeline(series) for name, series in self.series.items()}
-            size = sum(len(item["histogram"] or "") + 48 for items in timelines.values() for item in items)
+            size = sum(
+                len(item["histogram"] or "") + limits.TIMELINE_ITEM_BYTES
+                for items in timelines.values()
+                for item in items
+            )
             if size <= timeline_bytes or all(not any(item.timeline) for item in self.series.values()):
                 # The timelines are small enough, or are down to one interval.
                 break

@@ -13,6 +13,8 @@ from paceline_sdk.user_code.descriptors import RESERVE
 
 # Only this many threads are sampled. Each costs a read, and the threads of one worker behave alike.
 _THREADS_READ = 16
+# A quota and its period are in the first with version 2 of cgroups, and in the other two with version 1.
+_QUOTA_FILES = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
 
 
 class _Reading(NamedTuple):
@@ -85,6 +87,16 @@ class UsageMeter:
         if peak := _after("VmHWM:", _words(self._process / "status")):
             return (peak + of_child) * 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def available_cpus(root: Path = Path("/")) -> float:
+    """How many CPUs this process and its children can use together."""
+    found = [float(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)]
+    for group in (path.parent for path in _cpu_stats(root)):
+        words = [word for name in _QUOTA_FILES for word in _words(group / name)]
+        if len(words) == 2 and all(map(str.isdecimal, words)):
+            found.append(int(words[0]) / int(words[1]))
+    return min(found)
 
 
 def _cpu_stats(root: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from paceline_sdk.rates.controller import Progress
 from paceline_sdk.rates.stages import Stage, stages_of
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.errors import TaskError
+from paceline_sdk.shared.packing import timeline_bytes
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.shared.values import Json
 from paceline_sdk.user_code import loading
@@ -121,7 +122,8 @@ def share_of(
         timeout=round(round_.get("operationTimeout", DEFAULT_TIMEOUT) * 1e9),
         recordings=divider.recordings,
         timeline_bytes=min(
-            limits.TIMELINE_BYTES, limits.ROUND_TIMELINE_BYTES // round_workers(round_, workers)
+            limits.TIMELINE_BYTES,
+            timeline_bytes(round_workers(round_, workers), round_.get("workersPerPod", 1)),
         ),
         users=users,
         delay=round(scenario.get("startAfter", 0) * 1e9),

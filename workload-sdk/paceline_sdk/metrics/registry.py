@@ -8,14 +8,13 @@ from paceline_sdk.load.measured_period import MeasuredPeriod
 from paceline_sdk.metrics.instruments import Counter, Distribution, Gauge
 from paceline_sdk.metrics.samples import Samples, Shared
 from paceline_sdk.shared import limits
-from paceline_sdk.shared.metric_sums import NAME_PATTERN
+from paceline_sdk.shared.metric_sums import NAME_PATTERN, most_intervals
 from paceline_sdk.shared.values import Json
 from paceline_sdk.user_code.masking import without_secrets
 
 Better = Literal["higher", "lower"]
 _Kind = TypeVar("_Kind", Counter, Gauge, Distribution)
 # About how many bytes one interval of a timeline takes in a measurement.
-_INTERVAL_BYTES = 64
 
 
 class Registry:
@@ -55,8 +54,7 @@ class Registry:
 
     def measurement(self, timeline_bytes: int) -> Json:
         """The field of a measurement, with all histograms and timelines. It is empty without metrics."""
-        intervals = timeline_bytes // _INTERVAL_BYTES // max(len(self.instruments), 1)
-        return self._as_json(self.instruments, max(intervals, 1))
+        return self._as_json(self.instruments, most_intervals(timeline_bytes, len(self.instruments)))
 
     def _create(self, kind: type[_Kind], name: str) -> _Kind:
         if len(self.instruments) >= limits.METRICS:

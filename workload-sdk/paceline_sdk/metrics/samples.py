@@ -105,12 +105,7 @@ class Samples:
                 if latest:
                     fields |= {"last": float(latest[1]), "lastAt": (latest[0] - self.period.zero) / 1e9}
             if intervals:
-                self._timeline.shorten(intervals)
-                fields["interval"] = self._timeline.interval
-                fields["timeline"] = [
-                    [slot, each.count, each.sum, float(each.min), float(each.max)]
-                    for slot, each in sorted(self._timeline.slots.items())
-                ]
+                fields |= self._timeline.as_json(intervals)
         fields["histogram"] = encode_buckets(buckets) if buckets else None
         return {name: value for name, value in fields.items() if value is not None}
 

@@ -1,5 +1,7 @@
 """The failures that end a worker's task."""
 
+import signal
+
 from paceline_sdk.shared.reasons import WorkerReason
 
 UNANSWERED = "the coordinator has not answered"
@@ -7,6 +9,10 @@ UNANSWERED = "the coordinator has not answered"
 that the worker cannot reach it."""
 EXIT_UNANSWERED = 69
 """The exit code of a worker that has given up on the coordinator: EX_UNAVAILABLE of sysexits.h."""
+
+
+def signal_name(number: int) -> str:
+    return {each.value: each.name for each in signal.Signals}.get(number, f"signal {number}")
 
 
 class TaskError(Exception):

@@ -3,6 +3,9 @@
 PARAMETERS_BYTES = 256 * 1024
 OUTPUTS_BYTES = 64 * 1024
 JSON_DEPTH = 64
+# These two are for one request.
+BODY_BYTES = 8 * 1024 * 1024
+BODY_VALUES = 250_000
 
 OPERATION_NAMES = 64
 STEP_NAMES = 32
@@ -16,6 +19,8 @@ TIMELINE_ITEMS = 512
 TIMELINE_BYTES = 128 * 1024
 # This is for all workers together, since one coordinator has to add up all their timelines.
 ROUND_TIMELINE_BYTES = 16 * 1024 * 1024
+# What an item of a timeline counts as, besides its histogram.
+TIMELINE_ITEM_BYTES = 48
 TIMELINE_DIGITS = 2
 FINE_SECONDS = 256
 # This is for each kind of span in a worker's activity.

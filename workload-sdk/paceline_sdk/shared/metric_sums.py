@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.metric_buckets import percentile_of
 
 NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_.-]{0,62}"
+_INTERVAL_BYTES = 64
 STATISTICS = {
     "counter": ("total", "rate"),
     "gauge": ("min", "mean", "max", "last"),
@@ -48,6 +49,20 @@ class Timeline:
         slot = second // self.interval
         return self.slots.get(slot) or self.slots.setdefault(slot, Totals())
 
+    def add(self, interval: int, rows: Iterable[Sequence[Any]]) -> None:
+        """Add a timeline as a measurement has it."""
+        while self.interval < interval:
+            self.coarsen()
+        for slot, *totals in rows:
+            self.at(slot * interval).add(*totals)
+
+    def as_json(self, intervals: int) -> dict[str, Any]:
+        """The fields of a measurement's metric, once it has been shortened to so many intervals."""
+        self.shorten(intervals)
+        rows = sorted(self.slots.items())
+        timeline = [[slot, each.count, each.sum, float(each.min), float(each.max)] for slot, each in rows]
+        return {"interval": self.interval, "timeline": timeline}
+
     def coarsen(self) -> None:
         slots, self.slots = self.slots, {}
         self.interval *= 2
@@ -69,7 +84,8 @@ class MetricSum:
         self.dropped = 0
         self.conflict: str | None = None
         """How the workers disagree about what the metric is. Their samples then cannot be added up."""
-        self._latest = (-math.inf, -math.inf)
+        self.latest = (-math.inf, -math.inf)
+        """When a gauge was last set, and to what."""
 
     def add(self, sent: Mapping[str, Any], buckets: Mapping[int, int] | None) -> None:
         """Add one worker's metric, as its measurement has it, and the decoded histogram if there is one."""
@@ -83,7 +99,7 @@ class MetricSum:
         if sent.get("count"):
             self.totals.add(sent["count"], sent["sum"], sent["min"], sent["max"])
             if sent.get("last") is not None:
-                self._latest = max(self._latest, (sent["lastAt"], sent["last"]))
+                self.latest = max(self.latest, (sent["lastAt"], sent["last"]))
             self.buckets.update(buckets)
 
     def figures(self, seconds: float) -> dict[str, float]:
@@ -95,12 +111,17 @@ class MetricSum:
             return {"total": total} | ({"rate": _rounded(total / seconds)} if seconds > 0 else {})
         figures = {"min": totals.min, "mean": totals.mean, "max": totals.max}
         if self.kind == "gauge":
-            return figures | {"last": self._latest[1]}
+            return figures | {"last": self.latest[1]}
         percents = (50, 90, 99) if self.buckets else ()
         percentiles = {
             f"p{each}": percentile_of(self.buckets, each, totals.min, totals.max) for each in percents
         }
         return {"count": totals.count} | figures | percentiles
+
+
+def most_intervals(timeline_bytes: int, metrics: int) -> int:
+    """How many intervals each of a measurement's metrics has room for."""
+    return max(timeline_bytes // _INTERVAL_BYTES // max(metrics, 1), 1)
 
 
 def _rounded(value: float) -> float:

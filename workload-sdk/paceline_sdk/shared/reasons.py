@@ -18,5 +18,7 @@ class WorkerReason(StrEnum):
     REQUIREMENTS_FAILED = "RequirementsFailed"
     TERMINATED = "Terminated"
     VOLUME_FAILED = "VolumeFailed"
+    WORKER_CRASHED = "WorkerCrashed"
     WORKER_FAILED = "WorkerFailed"
+    WORKER_LOST = "WorkerLost"
     WORKLOAD_FAILED = "WorkloadFailed"

@@ -5,7 +5,7 @@ import struct
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, compress, repeat
 from operator import gt, sub
 
@@ -107,6 +107,21 @@ def union(sets: Sequence[Spans], fill: int = 0) -> Spans:
     holes = list(map(gt, map(sub, starts[1:], ends), repeat(fill)))
     edges = _interleaved(list(compress(starts, [True, *holes])), list(compress(ends, [*holes, True])))
     return Spans(edges, max([fill, *(each.filled for each in sets)]))
+
+
+def encode_within(sets: Mapping[str, Spans], room: int) -> dict[str, Json]:
+    """The sets that are not empty, coarsened until they fit into `room` bytes and can be decoded."""
+    for spans in sets.values():
+        while len(spans) > limits.SPANS:
+            spans.coarsen()
+    encoded = {kind: spans.as_json() for kind, spans in sets.items() if spans}
+    while sum(len(each["spans"]) for each in encoded.values()) > room:
+        largest = max(encoded, key=lambda kind: (len(sets[kind]) > 1, len(encoded[kind]["spans"])))
+        if len(sets[largest]) == 1:
+            break
+        sets[largest].coarsen()
+        encoded[largest] = sets[largest].as_json()
+    return encoded
 
 
 def _interleaved(even: Sequence[int], odd: Sequence[int]) -> list[int]:

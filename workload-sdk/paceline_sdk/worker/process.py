@@ -1,6 +1,5 @@
 """The worker's main thread. It runs no user code, so it can always handle a signal, report and exit."""
 
-import contextlib
 import io
 import os
 import signal
@@ -8,28 +7,45 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
-from paceline_sdk.shared.errors import EXIT_UNANSWERED, UNANSWERED, TaskError
+from paceline_sdk.shared.errors import EXIT_UNANSWERED, TaskError
+from paceline_sdk.shared.packing import WORKERS_PER_POD
 from paceline_sdk.shared.reasons import WorkerReason
 from paceline_sdk.shared.values import Json
+from paceline_sdk.tasks.control import Control
 from paceline_sdk.tasks.dispatch import perform
 from paceline_sdk.user_code.calls import NOT_RETURNED
 from paceline_sdk.user_code.descriptors import RESERVE
 from paceline_sdk.worker.connection import Connection
 from paceline_sdk.worker.coordinator_client import CoordinatorClient
+from paceline_sdk.worker.output import flush
 
-_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _TICK = 0.1
 # After an order to stop, a round has this many seconds to finish its operations and clean up.
 _ROUND_GRACE = 4.0
 _OTHER_GRACE = 0.3
-# A silent coordinator is logged after this long, which is longer than it ever holds a request.
-_FIRST_COMPLAINT = 15.0
 # After a signal, the final report has this many seconds to be stored.
-_FINAL_REPORT_TIMEOUT = 2.0
+FINAL_REPORT_TIMEOUT = 2.0
+
+
+class Client(Protocol):
+    """What a worker reports through: the coordinator's client, or that of its pod's parent."""
+
+    control: Control
+
+    def run(self, handed_over: Json | None) -> None: ...
+
+    def conclude(self, report: Json) -> None: ...
+
+    def why_to_give_up(self) -> str | None: ...
+
+
+_Connect = Callable[[Callable[[str, Any], None]], Client]
 
 
 def main() -> NoReturn:
@@ -44,9 +60,26 @@ def main() -> NoReturn:
         sys.exit(f"PACELINE_COORDINATOR is unfit: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
+    if WORKERS_PER_POD in os.environ:
+        from paceline_sdk.pod.parent import run_pod
+
+        os._exit(run_pod(connection, workdir))
+
+    def handed_over() -> Json | None:
+        if sys.argv[1:] != ["--helper"]:
+            return None
+        from paceline_sdk.tasks import helper
+
+        return helper.handed_over(workdir)
+
+    run_worker(partial(CoordinatorClient, connection, workdir / "artifacts"), workdir, handed_over)
+
+
+def run_worker(connect: _Connect, workdir: Path, handed_over: Callable[[], Json | None]) -> NoReturn:
+    """`handed_over` gives the assignment, if that need not be fetched from the coordinator."""
     RESERVE.open()
-    code = _Process(connection, workdir).run(helper=sys.argv[1:] == ["--helper"])
-    _flush()
+    code = _Process(connect, workdir).run(handed_over)
+    flush()
     # An ordinary exit would wait for the user's threads, which may be stuck.
     os._exit(code)
 
@@ -55,10 +88,10 @@ class _Process:
     """The main loop. Other threads and signal handlers send it events, and it decides when the task is
     over."""
 
-    def __init__(self, connection: Connection, workdir: Path) -> None:
+    def __init__(self, connect: _Connect, workdir: Path) -> None:
         # SimpleQueue is the only queue that a signal handler may safely write to.
         self._events: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        self._coordinator = CoordinatorClient(connection, self._notify, workdir / "artifacts")
+        self._coordinator = connect(self._notify)
         self._control = self._coordinator.control
         # Log text is queued, so that no thread that sends load has to wait for the log.
         self._unwritten: SimpleQueue[str] = SimpleQueue()
@@ -72,15 +105,14 @@ class _Process:
         self._signalled: float | None = None
         # This becomes true once there is no coordinator left to report to.
         self._disconnected = False
-        self._complained = False
         self._exit_code = 1
         self._commands_ended = threading.Event()
 
-    def run(self, *, helper: bool) -> int:
-        for number in _SIGNALS:
+    def run(self, handed_over: Callable[[], Json | None]) -> int:
+        for number in SIGNALS:
             signal.signal(number, lambda number, _: self._notify("signal", number))
-        os.register_at_fork(after_in_child=_restore_signals)
-        self._start(lambda: self._coordinator.run(self._handed_over() if helper else None), "broken")
+        os.register_at_fork(after_in_child=restore_signals)
+        self._start(lambda: self._coordinator.run(handed_over()), "broken")
         while True:
             try:
                 event, value = self._events.get(timeout=_TICK)
@@ -96,11 +128,6 @@ class _Process:
             self._write_log()
             if not self._working and (self._disconnected or self._is_final_report_overdue()):
                 return self._exit_code
-
-    def _handed_over(self) -> Json:
-        from paceline_sdk.tasks.helper import handed_over
-
-        return handed_over(self._workdir)
 
     def _work(self, assignment: Json) -> Json | None:
         if self._kind != "helper":
@@ -155,20 +182,14 @@ class _Process:
                 self._leave("the coordinator needs nothing more from this worker")
             case "dismissed":
                 self._leave(f"the coordinator turned this worker away with {value}")
+            case "orphaned":
+                self._leave("the first process of this worker's pod has ended")
             case "broken":
                 self._leave(value.message)
 
     def _watch(self) -> None:
-        coordinator = self._coordinator
-        if coordinator.unanswered_for > coordinator.silence:
-            self._leave(
-                f"{UNANSWERED} for {coordinator.silence:g} s ({coordinator.trouble})", EXIT_UNANSWERED
-            )
-        elif coordinator.unanswered_for > _FIRST_COMPLAINT and self._kind is None and not self._complained:
-            self._complained = True
-            _flush(
-                f"Waiting: {UNANSWERED} at {os.environ['PACELINE_COORDINATOR']} ({coordinator.trouble}).\n"
-            )
+        if why := self._coordinator.why_to_give_up():
+            self._leave(why, EXIT_UNANSWERED)
         if not self._working:
             return
         try:
@@ -190,7 +211,7 @@ class _Process:
     def _leave(self, why: str, exit_code: int = 1) -> None:
         if not self._disconnected:
             self._disconnected, self._exit_code = True, exit_code
-            _flush(f"Stopping: {why}.\n")
+            flush(f"Stopping: {why}.\n")
             self._stop()
 
     def _conclude(self, result: Json | None) -> None:
@@ -206,41 +227,23 @@ class _Process:
             report |= {"state": "failed", "error": error}
             said = f"{failure.traceback}{failure.reason}: {message}\n"
         self._write_log()
-        _flush(said)
+        flush(said)
         if not self._disconnected:
             RESERVE.close()
             self._coordinator.conclude(report)
 
     def _write_log(self) -> None:
         while not self._unwritten.empty():
-            _flush(self._unwritten.get())
+            flush(self._unwritten.get())
 
     def _is_final_report_overdue(self) -> bool:
         if self._signalled is None or self._concluded is None:
             return False
-        return time.monotonic() > max(self._signalled, self._concluded) + _FINAL_REPORT_TIMEOUT
+        return time.monotonic() > max(self._signalled, self._concluded) + FINAL_REPORT_TIMEOUT
 
 
-def _restore_signals() -> None:
+def restore_signals() -> None:
     """A forked child has no main loop to act on a signal, and `multiprocessing` ends its children by
     SIGTERM."""
-    for number in _SIGNALS:
+    for number in SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-
-
-def _flush(text: str = "") -> None:
-    """Write and flush on another thread, so that a full pipe or a stuck writer cannot delay a report or the
-    exit."""
-
-    def write() -> None:
-        with contextlib.suppress(Exception):
-            sys.stdout.flush()
-        with contextlib.suppress(Exception):
-            sys.stderr.write(text)
-            sys.stderr.flush()
-
-    thread = threading.Thread(target=write, daemon=True)
-    # The system may have no thread left to give.
-    with contextlib.suppress(RuntimeError):
-        thread.start()
-        thread.join(1)

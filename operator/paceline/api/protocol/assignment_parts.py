@@ -161,6 +161,8 @@ class WorkloadRound(RoundIdentity):
     """The pause between two operations of one user."""
     scenario: ScenarioPart | None = None
     """Present in a round of scenarios."""
+    workers_per_pod: int | None = None
+    """Present if a pod has several workers. Their timelines are merged, so each has room for finer ones."""
     watch: Watch | None = None
     """Present if the round has abortOn conditions that concern this worker."""
     fine_seconds: list[int] | None = None

@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.base import Integer, Stored
+from paceline.api.limits import WORKERS_PER_POD
 from paceline.api.protocol.activity import WorkerActivity
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.report import TimedOut
+from paceline.api.protocol.worker_record import Count, MergedWorker, Seconds, SharedPod, Window, WorkerRecord
 from paceline.api.results.latency_logs import LogsRead
 from paceline_sdk.shared import limits
-from paceline_sdk.shared.values import exact_json
 
 
 class MalformedMeasurement(ValueError):
@@ -31,13 +32,6 @@ def _power_of_two(seconds: int) -> int:
     return seconds
 
 
-def _storable(outputs: Json) -> Json:
-    exact_json(outputs, "outputs", limits.OUTPUTS_BYTES)
-    return outputs
-
-
-Seconds = Annotated[Number, Field(ge=0, le=1e18)]
-Count = Annotated[Integer, Field(ge=0, lt=2**62)]
 Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 
 
@@ -119,97 +113,22 @@ class Operation(Stored):
     """The failures of steps, by the step's name."""
     end: Seconds | None = None
     """When the last operation of this name ended. By default the window's `end`."""
+    step_ends: dict[Name, Seconds] = Field(default_factory=dict, max_length=limits.STEP_NAMES + 1)
+    """In a merged measurement, for a step that not all workers have: the latest `end` of those that do."""
     timeline: list[TimelineItem] = Field(default_factory=list, max_length=limits.INTERVALS)
     """The operations by the interval in which they ended, including the warm-up. Empty intervals are left
     out."""
 
 
-class Window(Stored):
-    """The part of the round that a worker measured, in seconds from startAt."""
-
-    begin: Seconds
-    """When measuring began, after any warm-up."""
-    drain_begin: Seconds | None = None
-    """From when on the worker only waited for operations in flight. By default sendingEnd."""
-    sending_end: Seconds
-    """When the period for starting operations ended."""
-    end: Seconds
-    """When the last operation ended, failed or not, or sendingEnd if that is later."""
-
-    @property
-    def last_start(self) -> float:
-        """From when on the worker only waited for operations in flight."""
-        return self.sending_end if self.drain_begin is None else min(self.drain_begin, self.sending_end)
-
-
-class Scheduled(Stored):
-    """What a paced round asked of one worker after the warm-up."""
-
-    operations: Count
-    """How many operations were due."""
-    begin: Seconds = 0.0
-    """From when they were due, in seconds from the worker's own start."""
-    seconds: Seconds
-    """Over how many seconds they were due."""
-
-
-class Usage(Stored):
-    """What the worker's process used: from its start, or with `trim` from the end of the first measured
-    operation, until `ended`."""
-
-    seconds: Seconds
-    """The length of that period."""
-    cpu: Seconds
-    """The process's CPU time, in seconds."""
-    waited: Seconds = 0.0
-    """The longest that one thread waited for a CPU, in seconds."""
-    throttled: Seconds = 0.0
-    """For how many seconds its cgroup was throttled."""
-    peak_rss: Count | None = None
-    """Its peak resident memory, in bytes."""
-
-
-class Trace(Stored):
-    """The start times that one record-rate controller recorded."""
-
-    name: str = Field(min_length=1, max_length=400)
-    """The file's name."""
-    format: Literal["TEXT", "BIN_LE", "BIN_BE"]
-    """The file's format."""
-    content: str
-    """The file, as base64."""
-    omitted: Count = 0
-    """How many starts were left out to keep to the size limit."""
-
-
-class Measurement(Stored):
+class Measurement(WorkerRecord):
     """The result that a worker reports for a round. Times are seconds, and instants count from startAt."""
 
     version: Literal[1]
     """The version of this format."""
-    start_at: Seconds | None = None
-    """The start that the coordinator announced, in Unix time."""
-    late: Seconds = 0.0
-    """How late the worker started its first operation."""
-    ended: Seconds = 0.0
-    """When the worker had nothing left to start or to wait for."""
-    usage: Usage | None = None
-    """The CPU time and memory that the worker used."""
     lateness: Timings | None = None
     """In a paced round, the times from when operations were due until they started, including failed ones."""
     unsent: Timings | None = None
     """In a paced round, how long the operations that were due but never started had waited."""
-    resent: Count = 0
-    """How many requests were sent a second time."""
-    traces: list[Trace] = Field(default_factory=list, max_length=limits.TRACES)
-    """One trace for each record-rate controller."""
-    stall: Seconds = 0.0
-    """The longest that the worker's own periodic timer was overdue."""
-    window: Window | None = None
-    """The part of the round that was measured. It is null if no operation was measured."""
-    scheduled: Scheduled | None = None
-    """What a paced round asked of this worker. It is null where nothing sets a target, as with
-    maximum-rate."""
     interval: Annotated[Integer, Field(ge=1, le=2**40), AfterValidator(_power_of_two)] = 1
     """The length of a timeline's intervals, in seconds. It is a power of two."""
     operations: list[Operation] = Field(max_length=limits.OPERATION_NAMES + 1)
@@ -220,10 +139,13 @@ class Measurement(Stored):
     """When operations succeeded, failed and waited. Without it, the round has no longestOutage."""
     own_metrics: WorkerMetrics | None = None
     """The workload's own counters, gauges and distributions, if it has any."""
-    outputs: Annotated[Json, AfterValidator(_storable)] = Field(default_factory=dict)
-    """What the workload published: at most 64 KiB of JSON."""
     logs: LogsRead | None = None
     """For a command, the latency logs that these figures were read from."""
+    workers: Annotated[list[MergedWorker], Field(min_length=1, max_length=WORKERS_PER_POD)] | None = None
+    """In a pod's report, the workers whose figures these are. Of the measurement's own fields that they
+    have too, only `window` counts, and it covers theirs."""
+    pod: SharedPod | None = None
+    """In a pod's report, the pod."""
 
 
 def round_window(measurements: Iterable[Measurement]) -> Window:
@@ -245,11 +167,16 @@ def read_measurement(worker: int, sent: object) -> Measurement:
         first = error.errors(include_input=False)[0]
         path = ".".join(f"{part!s:.40}" for part in first["loc"]) or "its top level"
         raise MalformedMeasurement(worker, f"{path}: {first['msg']}") from None
-    window = measurement.window
-    if window and not window.begin <= window.sending_end <= window.end:
-        raise MalformedMeasurement(worker, "window: begin, sendingEnd and end are out of order")
-    if not window and any(item.latency or item.errors for item in measurement.operations):
+    merged = measurement.workers or []
+    for window in filter(None, (each.window for each in (measurement, *merged))):
+        if not window.begin <= window.sending_end <= window.end:
+            raise MalformedMeasurement(worker, "window: begin, sendingEnd and end are out of order")
+    if any(each.operations and not each.window for each in merged) or (
+        not measurement.window and any(item.latency or item.errors for item in measurement.operations)
+    ):
         raise MalformedMeasurement(worker, "window: it is missing, though operations were measured")
+    if len({each.index for each in merged}) < len(merged):
+        raise MalformedMeasurement(worker, "workers: it has a worker twice")
     if len({second.slot for second in measurement.fine_timeline}) < len(measurement.fine_timeline):
         raise MalformedMeasurement(worker, "fineTimeline: it has a second twice")
     for item in measurement.operations:

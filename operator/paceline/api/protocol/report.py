@@ -4,16 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from paceline.api.base import Integer, Json, Number, Stored
+from paceline.api.base import Flag, Integer, Json, Number, Stored
 from paceline.api.protocol.activity import WorkerActivity
 from paceline.api.protocol.artifacts import Artifacts
 from paceline.api.protocol.own_metrics import WorkerMetrics
 from paceline.api.protocol.signals import SignalReport
 from paceline.api.protocol.so_far import SoFar
+from paceline_sdk.shared import limits
 
 # The limits on what workers send. docs/limits.md lists them.
-BODY_BYTES = 8 * 1024 * 1024
-BODY_VALUES = 250_000
+BODY_BYTES, BODY_VALUES = limits.BODY_BYTES, limits.BODY_VALUES
 RESULT_DEPTH = 100
 TASK_RESULT_BYTES = 64 * 1024 * 1024
 OUTPUT_BYTES = 8 * 1024 * 1024
@@ -107,6 +107,8 @@ class Report(Stored):
     and `failed` are final."""
     progress: WorkerProgress | None = None
     """How far the worker has come. Without it, the coordinator keeps the last that it got."""
+    finished: Flag = False
+    """The worker has finished, and its pod holds its measurement back to merge it with the others'."""
     call: SlowCall | None = None
     """The call in which a slow worker is waiting."""
     result: Json | None = None
@@ -130,3 +132,8 @@ class Report(Stored):
     @property
     def final(self) -> bool:
         return self.state in ("done", "failed")
+
+    @property
+    def over(self) -> bool:
+        """Whether the worker's load has ended."""
+        return self.finished or self.final

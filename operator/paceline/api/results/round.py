@@ -46,6 +46,8 @@ class RoundSummary(Stored):
     """The round's label."""
     workers: int
     """How many workers the round had."""
+    workers_per_pod: int | None = None
+    """How many of them shared a pod, if more than one did."""
     command: bool = False
     """Whether the round ran a command. It then has `metrics`, and has operations only with `logs`."""
     logs: LogsRead | None = None

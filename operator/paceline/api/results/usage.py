@@ -9,6 +9,8 @@ class WorkerFigures(Stored):
     """What one worker did, and what it used of its machine."""
 
     index: int
+    pod: int | None = None
+    """With workersPerPod, the index of its pod. Its throttling is then the whole pod's."""
     operations: int = 0
     """How many operations it made after the warm-up, whether they succeeded or failed."""
     cpu_seconds: float | None = None

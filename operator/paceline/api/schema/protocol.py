@@ -8,6 +8,7 @@ from paceline.api.base import Json
 from paceline.api.protocol.assignment import Assignment
 from paceline.api.protocol.measurement import Measurement
 from paceline.api.protocol.order import Order
+from paceline.api.protocol.pod_report import PodOrder, PodReport
 from paceline.api.protocol.report import Report
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
@@ -19,10 +20,14 @@ def protocol_schemas() -> dict[str, Json]:
     assignment["description"] = "The answer to GET /v1/assignment: what a worker is to do."
     report = Report.model_json_schema()
     del report["properties"]["sender"]  # No worker sends it.
+    pod_report = PodReport.model_json_schema()
+    del pod_report["$defs"]["Report"]["properties"]["sender"]
     schemas = {
         "assignment": assignment,
         "order": _sent(Order.model_json_schema()),
         "report": report,
+        "pod-report": pod_report,
+        "pod-order": _sent(PodOrder.model_json_schema()),
         "measurement": Measurement.model_json_schema(),
     }
     return {name: _published(name, schema) for name, schema in schemas.items()}

@@ -14,6 +14,7 @@ from paceline.api.fields import (
     ObjectName,
     Requirements,
     WorkerCount,
+    WorkersPerPod,
     json_of_at_most,
     refuse,
     require_unique,
@@ -26,11 +27,13 @@ from paceline.api.spec.datacache import CacheParameters, NonIdentifying
 from paceline.api.spec.events import unknown_targets
 from paceline.api.spec.loads import Load, loads_in
 from paceline.api.spec.monitors import ROUND_REFERENCES, Monitors
+from paceline.api.spec.packing import check_packing
 from paceline.api.spec.pod import Pod
 from paceline.api.spec.round import Round
 from paceline.api.spec.system import NamedSystem
 from paceline.api.spec.tags import Tags
 from paceline.api.units import PositiveDuration
+from paceline_sdk.shared.packing import Packing
 
 HISTORY_LIMIT = 10
 # Changing one of these fields does not start a new run.
@@ -42,6 +45,9 @@ class Workers(Model):
 
     number: WorkerCount = 1
     """How many workers run a round that sets no requiredWorkers. 1 by default."""
+    workers_per_pod: WorkersPerPod | None = None
+    """How many workers share a pod and its resources. Each is still a process with its own index and clones.
+    1 by default, and always 1 for a command."""
     type: Literal["local"] | None = None
     """This has no effect. It is accepted so that Caliper's configurations stay valid."""
     image: Image | None = None
@@ -172,6 +178,8 @@ class BenchmarkSpec(Model):
             if round_.metrics and self.workers_of(round_) > 1:
                 round_.check_merging("rounds", position)
             check_languages(self.caliper, self.loads_of(round_), "rounds", position)
+            private = [cache.name for cache in self.caches_of(round_) if cache.sharing == "PerWorker"]
+            check_packing(self.packing_of(round_), round_, position, self.workers.pod, private)
         return self
 
     @model_validator(mode="after")
@@ -264,6 +272,10 @@ class BenchmarkSpec(Model):
         if round_.scenarios:
             return sum(scenario.required_workers for scenario in round_.scenarios)
         return round_.required_workers or (1 if round_.command else self.workers.number)
+
+    def packing_of(self, round_: Round) -> Packing:
+        workers, per_pod = self.workers_of(round_), round_.workers_per_pod or self.workers.workers_per_pod
+        return Packing(workers, 1 if round_.command else min(per_pod or 1, workers))
 
     def loads_of(self, round_: Round) -> list[Load]:
         return list(loads_in(round_, self.workers_of(round_)))

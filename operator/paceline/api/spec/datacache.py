@@ -13,8 +13,8 @@ from paceline.api.fields import (
     Module,
     Name,
     ObjectName,
+    PodCount,
     Requirements,
-    WorkerCount,
     json_of_at_most,
     refuse,
     require_unique,
@@ -66,7 +66,7 @@ class Generator(Model):
     this field with bundle."""
     bundle: Bundle | None = None
     """The packed files of include. The CLI writes this field. Their content is part of the cache key."""
-    workers: WorkerCount = 1
+    workers: PodCount = 1
     """How many copies of the generator load the system in parallel. 1 by default, and more need a system."""
     timeout: PositiveDuration = 86400.0
     """How long generating may take. 24h by default."""

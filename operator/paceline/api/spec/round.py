@@ -15,6 +15,7 @@ from paceline.api.fields import (
     Name,
     Requirements,
     WorkerCount,
+    WorkersPerPod,
     placed_under,
     refuse,
     require_unique,
@@ -45,7 +46,7 @@ from paceline.api.spec.thresholds import Threshold, ThresholdText, parse_thresho
 from paceline.api.units import Duration, PositiveDuration
 
 ABORT_AFTER = 5.0
-_WORKLOAD_ONLY = {*PACING, "requirements", "abortOn", "abortAfter"}
+_WORKLOAD_ONLY = {*PACING, "requirements", "abortOn", "abortAfter", "workersPerPod"}
 _OWN_IN_SCENARIOS = {*PACING, "requiredWorkers"} - {"txDuration", "trim", "operationTimeout"}
 _NOT_FOR_COMMANDS = ("txDuration", "trim", "operationTimeout", "maxInFlight", "requirements")
 _PRECHECKS = prechecks.holds(
@@ -100,6 +101,8 @@ class Round(Model):
     required_workers: WorkerCount | None = None
     """How many workers run this round. By default workers.number, or 1 for a command. With scenarios it is
     the sum of theirs."""
+    workers_per_pod: WorkersPerPod | None = None
+    """How many of this round's workers share a pod, instead of workers.workersPerPod. Not for a command."""
     workload: Workload | None = None
     """The Python class or the Caliper module that makes the operations."""
     scenarios: Annotated[list[Scenario], Field(min_length=1, max_length=limits.SCENARIOS), _PLAIN] | None = (

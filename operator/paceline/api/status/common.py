@@ -7,6 +7,7 @@ from pydantic import Field
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
 from paceline.api.results.own_metrics import OwnMetricSummary
+from paceline_sdk.shared.packing import Packing
 
 EndPhase = Literal["Succeeded", "Failed", "Cancelled"]
 Phase = Literal["Queued", "Preparing", "Provisioning", "Running", "Succeeded", "Failed", "Cancelled"]
@@ -43,6 +44,9 @@ class TaskStatus(Stored):
     """When the task was first asked for. Its startTimeout counts from then."""
     program: bool = False
     """It runs a command or a system, not the SDK."""
+    workers: int | None = None
+    workers_per_pod: int | None = None
+    """This and `workers` are set only if each pod has several workers."""
     started_at: Instant | None = None
     """The instant of a round's barrier, or when a system became ready."""
     ended_at: Instant | None = None
@@ -56,6 +60,10 @@ class TaskStatus(Stored):
     heard: list[int] | None = None
     """Up to 8 workers that had reported before its release, failed ones first. Their logs are kept."""
     refit: Refit | None = None
+
+    @property
+    def packing(self) -> Packing | None:
+        return Packing(self.workers, self.workers_per_pod) if self.workers and self.workers_per_pod else None
 
 
 class Demand(Stored):

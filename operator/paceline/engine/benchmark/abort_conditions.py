@@ -65,6 +65,6 @@ def abort_if_true_in_the_end(round_: Round, result: RoundResult) -> None:
 def _figures(task: Task, workers: range, label: str) -> RoundResult | None:
     """None until all these workers have reported, which they do anew when the operator has restarted."""
     reports = [task.reports[worker] for worker in workers if worker in task.reports]
-    if len(reports) < len(workers) or not all(report.progress or report.final for report in reports):
+    if len(reports) < len(workers) or not all(report.progress or report.over for report in reports):
         return None
     return figures_so_far(label, reports)

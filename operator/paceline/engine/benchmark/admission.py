@@ -71,9 +71,9 @@ def room_for_round(run: Run, index: int) -> bool:
     if not run.observed.platform.worker_budget or index == 0 or run.tasks.task_status(run.round_name(index)):
         return True
     name = run.round_name(index - 1)
-    state, workers = run.observed.tasks.get(name), run.spec.workers_of(run.spec.rounds[index - 1])
+    state, pods = run.observed.tasks.get(name), run.spec.packing_of(run.spec.rounds[index - 1]).pods
     if not run.tasks.task_status(name) or (
-        state and sum(each.phase == "ended" for each in state.workers) == workers
+        state and sum(each.phase == "ended" for each in state.workers) == pods
     ):
         return True
     run.set_progress("waiting for the last round's workers to end")

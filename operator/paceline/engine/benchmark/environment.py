@@ -1,6 +1,6 @@
 """What a round's workers can use."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from paceline.api.base import Json
 from paceline.api.protocol.assignment_parts import SystemAddress
@@ -32,6 +32,14 @@ class RoundEnvironment:
             for name, tasks in self.members.items()
             for index, task in enumerate(tasks)
         }
+
+    def for_pods_of(self, workers: int) -> "RoundEnvironment":
+        """The same for pods with so many workers, each of which gets its own clones."""
+        private = {
+            name: replace(each, clones=workers) for name, each in self.mounts.items() if not each.volume
+        }
+        paths = {f"caches.{name}.path": mount.data for name, mount in private.items()}
+        return replace(self, mounts=self.mounts | private, values=self.values | paths)
 
     @property
     def values_without_caches(self) -> Json:

@@ -44,7 +44,7 @@ def measuring(heading: str, round_: Round, loads: Sequence[Load], task: Task) ->
 
 
 def _figures(reports: Iterable[Report]) -> Json:
-    reported = [(report.progress, report.final) for report in reports if report.progress]
+    reported = [(report.progress, report.over) for report in reports if report.progress]
     # A finished worker keeps sending its last progress, which must not count towards the current rate.
     running = [progress for progress, final in reported if not final]
     recents = [progress.recent for progress in running if progress.recent]
@@ -61,7 +61,7 @@ def _figures(reports: Iterable[Report]) -> Json:
 def _scenario(load: Load, task: Task, elapsed: float) -> ScenarioProgress:
     reports = [task.reports[worker] for worker in load.workers if worker in task.reports]
     waiting = elapsed < (load.pacing["scenario"]["startAfter"] or 0)
-    ended = sum(report.final for report in reports) == len(load.workers)
+    ended = sum(report.over for report in reports) == len(load.workers)
     return ScenarioProgress(
         name=str(load.scenario),
         state="Ended" if ended else "Waiting" if waiting else "Running",

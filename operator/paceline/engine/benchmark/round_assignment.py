@@ -60,11 +60,13 @@ def assign_round(
 
 def _workload_round(run: Run, index: int, load: Load, values: Json) -> WorkloadRound:
     round_ = run.spec.rounds[index]
+    per_pod = run.spec.packing_of(round_).per_pod
     return WorkloadRound(
         index=index,
         label=round_.label,
         module=load.workload.module,
         **bind_arguments(load.workload, values | worker_values(len(load.workers))),
+        workers_per_pod=per_pod if per_pod > 1 else None,
         watch=watch_for(round_, load),
         fine_seconds=fine_seconds((event.at, event.duration) for event in round_.events or ()),
         **load.pacing,

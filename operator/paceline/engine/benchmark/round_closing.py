@@ -121,9 +121,11 @@ def _stop_workers(run: Run, task_status: TaskStatus, round_: Round) -> bool:
     observed = run.observed
     state, reports = observed.tasks.get(task_status.name), observed.reports.get(task_status.name, {})
     task_status.stopped_at = task_status.stopped_at or observed.now
-    workers, loads = run.spec.workers_of(round_), run.spec.loads_of(round_)
+    packing, loads = run.spec.packing_of(round_), run.spec.loads_of(round_)
     scenarios = tuple(ScenarioOrders(load.scenario, load.workers) for load in loads if load.scenario)
-    run.builder.orders[task_status.name] = Orders("stop", task_uid=task_status.uid, scenarios=scenarios)
+    run.builder.orders[task_status.name] = Orders(
+        "stop", task_uid=task_status.uid, scenarios=scenarios, packing=task_status.packing
+    )
     if state is None:
         return True
     reported = {position for position, report in reports.items() if report.final}
@@ -134,8 +136,9 @@ def _stop_workers(run: Run, task_status: TaskStatus, round_: Round) -> bool:
     if task_status.started_at is None:
         # Before the barrier, a worker may not have started at all.
         silent |= (
-            set(range(workers))
-            - reports.keys()
+            set(range(packing.pods))
+            - set(map(packing.pod_of, reports))
             - {each.index for each in state.workers if each.phase == "running"}
         )
-    return len(reported | silent) >= workers or run.builder.overdue(task_status.stopped_at + _STOP_TIMEOUT)
+    accounted = reported.union(*map(packing.workers_in, silent))
+    return len(accounted) >= packing.workers or run.builder.overdue(task_status.stopped_at + _STOP_TIMEOUT)

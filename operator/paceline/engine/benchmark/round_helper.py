@@ -20,4 +20,5 @@ def helper_task(spec: BenchmarkSpec, round_: Round) -> HelperTask | None:
 def artifact_values(spec: BenchmarkSpec, round_: Round) -> Json:
     """A command without a helper gets no folder, since nothing would collect what it wrote there."""
     collected = round_.command is None or helper_task(spec, round_) is not None
-    return {ARTIFACTS_PATH: home_path("work/artifacts")} if collected else {}
+    path = home_path("work", per_worker=spec.packing_of(round_).per_pod > 1, below="/artifacts")
+    return {ARTIFACTS_PATH: path} if collected else {}

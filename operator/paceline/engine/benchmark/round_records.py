@@ -121,6 +121,8 @@ def _store_figures(run: Run, index: int, result: RoundResult, reported: Json | N
             reported = unanswered(monitors, "the run ended before Prometheus was asked")
         add_monitors(result, run.spec.rounds[index], monitors, reported)
     result.warnings += artifact_warnings(run, index)
+    if (per_pod := run.spec.packing_of(run.spec.rounds[index]).per_pod) > 1:
+        result.workers_per_pod = per_pod
     # Only what is shown is masked. Later rounds get the outputs exactly as they were published.
     shown = masked_figures(result, masker_for(run, slice(index, index + 1)))
     files = {

@@ -30,7 +30,7 @@ from paceline.engine.core.actions import SampleUsage
 from paceline.engine.core.builder import RETRY
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadValues
-from paceline.engine.tasks.programs import bind_env, command_env, command_program, worker_values
+from paceline.engine.tasks.programs import bind_env, command_env, command_program, packing_env, worker_values
 from paceline.engine.tasks.slow_calls import failure_note, progress_note
 from paceline.engine.tasks.spec_location import location_of_round
 from paceline.engine.tasks.specs import TaskSpec
@@ -103,7 +103,9 @@ def round_heading(run: Run, index: int) -> str:
 
 def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | None:
     """The round's task with its assignment, or None until the task exists."""
-    values = environment.values | worker_values(run.spec.workers_of(run.spec.rounds[index]))
+    packing = run.spec.packing_of(run.spec.rounds[index])
+    environment = environment.for_pods_of(packing.per_pod)
+    values = environment.values | worker_values(packing.workers)
     values |= artifact_values(run.spec, run.spec.rounds[index])
     spec = with_connector(_task_spec(run, index, environment, values), run.spec, run.spec.rounds[index])
     # Outputs that are too large fail the run here, before a task is created for them.
@@ -116,8 +118,9 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
     task = run.tasks.ensure(spec, run.spec.start_timeout)
     if new and run.tasks.task_status(spec.name):
         heading = round_heading(run, index)
-        run.builder.record_event(Reason.ROUND_STARTING, f"{heading}, with {_count(spec.workers, 'worker')}")
-        run.set_progress(f"{heading}: 0/{spec.workers} workers ready")
+        size = _count(spec.workers, "worker") + _in_pods(spec)
+        run.builder.record_event(Reason.ROUND_STARTING, f"{heading}, with {size}")
+        run.set_progress(f"{heading}: 0/{spec.workers} workers ready{_in_pods(spec)}")
     if task:
         assign_round(run, index, task, environment, values, outputs)
         offer_room(run, index, spec.name)
@@ -125,7 +128,7 @@ def _ensure_task(run: Run, index: int, environment: RoundEnvironment) -> Task | 
 
 
 def _await_workers(run: Run, index: int, task: Task, ready: int, note: str = "") -> None:
-    state = f"{ready}/{task.spec.workers} workers ready{note}"
+    state = f"{ready}/{task.spec.workers} workers ready{_in_pods(task.spec)}{note}"
     run.status.progress = Progress(
         summary=f"{round_heading(run, index)}: {state}{progress_note(run.observed, task.spec.name)}",
         activity="Starting",
@@ -138,15 +141,16 @@ def _await_workers(run: Run, index: int, task: Task, ready: int, note: str = "")
 
 def _task_spec(run: Run, index: int, environment: RoundEnvironment, values: Json) -> TaskSpec:
     spec, round_ = run.spec, run.spec.rounds[index]
-    pod = spec.pod_of(round_)
+    pod, packing = spec.pod_of(round_), spec.packing_of(round_)
     return TaskSpec(
         name=run.round_name(index),
         role=f'round "{round_.label}"',
         deadline=2 * spec.start_timeout + round_.time_limit,
-        workers=spec.workers_of(round_),
+        workers=packing.workers,
+        workers_per_pod=packing.per_pod,
         image=spec.image_of(round_),
         pod=pod,
-        env=(command_env(values) if round_.command else {}) | bind_env(pod, values),
+        env=(command_env(values) if round_.command else {}) | bind_env(pod, values) | packing_env(packing),
         mounts=tuple(
             environment.mounts[cache.name]
             for cache in spec.caches_of(round_)
@@ -188,6 +192,10 @@ def _measure_command(run: Run, round_: Round, task: Task) -> RoundResult | None:
         raise Failure(Reason.WORKER_LOST, f"{task.spec.role} has ended, but its output cannot be read")
     run.builder.requeue_after(RETRY)
     return None
+
+
+def _in_pods(spec: TaskSpec) -> str:
+    return f" in {_count(spec.packing.pods, 'pod')}" if spec.workers_per_pod > 1 else ""
 
 
 def _count(number: int, noun: str) -> str:

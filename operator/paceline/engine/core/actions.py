@@ -17,6 +17,7 @@ from paceline.api.spec.datacache import AccessMode
 from paceline.api.status.clones import Source
 from paceline.engine.core.state import Files
 from paceline.engine.tasks.specs import TaskSpec
+from paceline_sdk.shared.packing import Packing
 
 
 @dataclass(frozen=True)
@@ -144,13 +145,20 @@ class Orders:
     """Its values may hold slots, which the coordinator fills for each worker."""
     start_at: float | None = None
     admitted: frozenset[str] | None = None
-    """The UIDs of the workers that were at the barrier. Any other worker is refused."""
+    """The UIDs of the pods that were at the barrier. Any other pod is refused."""
     task_uid: str | None = None
     artifact_room: ArtifactRoom | None = None
     """How much the coordinator may take from all the workers together. None for a task that is no round."""
     scenarios: tuple[ScenarioOrders, ...] = ()
     signals: tuple[Signal, ...] = ()
     """For a member's supervisor: the events of the round that is running."""
+    packing: Packing | None = None
+    """None if each pod has one worker."""
+
+    @property
+    def start(self) -> float | None:
+        """When to pass the barrier, once that is the order."""
+        return self.start_at if self.order == "start" else None
 
     def scenario_of(self, index: int) -> ScenarioOrders | None:
         return next((scenario for scenario in self.scenarios if index in scenario.workers), None)

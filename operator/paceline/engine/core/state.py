@@ -54,6 +54,7 @@ class ObservedWorker:
     """A worker's pod or process as the backend sees it, whatever the worker has reported."""
 
     index: int
+    """The pod's. It is the worker's too, unless the task has several workers in each pod."""
     uid: str
     phase: Literal["pending", "running", "ended", "lost"]
     """In a gated task, `running` means that the program has started."""

@@ -12,6 +12,7 @@ from paceline.api.spec.pod import Pod
 from paceline.engine.core.errors import Failure
 from paceline.engine.tasks.command_variables import variables_for
 from paceline.engine.tasks.specs import Program, home_path
+from paceline_sdk.shared.packing import ROUND_WORKERS, WORKERS_PER_POD, Packing
 
 _STEP_FIELDS = (
     "resources", "image_pull_secrets", "node_selector", "affinity", "tolerations",
@@ -80,6 +81,11 @@ def command_env(values: Json) -> dict[str, Text]:
         variable: bind_text(f"$({name})", lookup_in(values))
         for variable, name in variables_for(places).items()
     } | {"PACELINE_CONTEXT_FILE": home_path("work/context.json")}
+
+
+def packing_env(packing: Packing) -> dict[str, Text]:
+    values = {ROUND_WORKERS: packing.workers, WORKERS_PER_POD: packing.per_pod}
+    return {name: Text((str(value),)) for name, value in values.items()} if packing.per_pod > 1 else {}
 
 
 def step_pod(pod: Pod) -> Pod:

@@ -11,15 +11,19 @@ from paceline.api.spec.pod import Pod
 from paceline.api.status.clones import Source
 from paceline.engine.core.state import Address
 from paceline.engine.tasks.spec_location import SpecLocation
+from paceline_sdk.shared.packing import Packing
 
 
-def home_path(path: str) -> Text:
-    """A path below a worker's home directory, which has the same layout on both backends.
+def home_path(path: str, *, per_worker: bool = False, below: str = "") -> Text:
+    """A path below a pod's home directory, which has the same layout on both backends.
 
     The home holds `work/`, `parameters/`, `volumes/NAME/` for each mount, and `sources/NAME/` for each entry
-    that the worker copies.
+    that the worker copies. In a pod with several workers, a folder that is `per_worker` holds one folder for
+    each of them, named by its position in the pod.
     """
-    return Text((Slot("home"), f"/{path}"))
+    if per_worker:
+        return Text((Slot("home"), f"/{path}/", Slot("position"), below))
+    return Text((Slot("home"), f"/{path}{below}"))
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,14 @@ class Mount:
     """Where the program's image expects the data."""
     same_user: bool = False
     """The worker must be the user that filled the entry."""
+    clones: int = 1
+    """Without `volume`, how many a pod gets: one for each of its workers."""
+
+    @property
+    def folders(self) -> list[str]:
+        """Where a pod has its volumes, below its home."""
+        root = f"volumes/{self.name}"
+        return [f"{root}/{position}" for position in range(self.clones)] if self.clones > 1 else [root]
 
     @property
     def copied(self) -> bool:
@@ -55,13 +67,13 @@ class Mount:
 
     @property
     def data(self) -> Text:
-        return home_path(f"volumes/{self.name}/data")
+        return home_path(f"volumes/{self.name}", per_worker=self.clones > 1, below="/data")
 
     def setup(self) -> VolumeSetup:
         """What the worker must do to the volume before it uses it."""
         return VolumeSetup(
             name=self.name,
-            root=home_path(f"volumes/{self.name}"),
+            root=home_path(f"volumes/{self.name}", per_worker=self.clones > 1),
             key=self.key,
             copy_from=home_path(f"sources/{self.name}") if self.copied else None,
             preload=self.preload,
@@ -132,6 +144,7 @@ class TaskSpec:
     deadline: float
     """The seconds after which the backend ends the task, in case no operator is there to do so."""
     workers: int = 1
+    workers_per_pod: int = 1
     image: str | None = None
     """None means Paceline's own image."""
     needs_node: bool = False
@@ -147,6 +160,10 @@ class TaskSpec:
     program: Program | None = None
     location: SpecLocation | None = None
     """Where the user wrote `pod` and `image`. None for a built-in task, which uses its TaskSet's location."""
+
+    @property
+    def packing(self) -> Packing:
+        return Packing(self.workers, self.workers_per_pod)
 
     @property
     def server(self) -> SystemSpec | None:

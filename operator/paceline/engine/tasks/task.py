@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +17,7 @@ from paceline.engine.core.errors import Failure
 from paceline.engine.core.reads import ReadLogs, Refresh
 from paceline.engine.core.state import ObservedState, ObservedTask, ObservedWorker
 from paceline.engine.tasks.specs import TaskSpec
-from paceline_sdk.shared.errors import EXIT_UNANSWERED, UNANSWERED
+from paceline_sdk.shared.errors import EXIT_UNANSWERED, UNANSWERED, signal_name
 from paceline_sdk.shared.reasons import WorkerReason
 
 LOGGED_WORKERS = 8
@@ -26,7 +25,7 @@ LOGGED_WORKERS = 8
 STATUS_LAG = 40.0
 # How long the output of a command that has ended may stay unreadable.
 OUTPUT_TIMEOUT = 60.0
-_LEAD_PER_WORKER = 0.002
+_LEAD_PER_POD = 0.002
 _QUOTED_BYTES = 1500
 # The SDK of release 0.1.0 exits with 1 when it cannot reach the coordinator, as for any other failure.
 # Only this line of its log shows the cause.
@@ -57,6 +56,7 @@ class Task:
         self.builder.orders[self.spec.name] = Orders(
             assignment=self._completed(assignment, self.spec.workers),
             task_uid=self.state.uid,
+            packing=self.task_status.packing,
             scenarios=tuple(
                 replace(each, assignment=self._completed(each.assignment or assignment, len(each.workers)))
                 for each in scenarios
@@ -91,10 +91,10 @@ class Task:
             orders = replace(orders, start_at=barrier["startAt"], admitted=frozenset(barrier["admitted"]))
         elif self.task_status.started_at is None:
             if self.ready_workers() == self.spec.workers and not hold:
-                lead = observed.platform.barrier_lead + _LEAD_PER_WORKER * self.spec.workers
+                lead = observed.platform.barrier_lead + _LEAD_PER_POD * self.spec.packing.pods
                 barrier = {
                     "startAt": round(observed.now + (lead if self.spec.workers > 1 else 0), 3),
-                    "admitted": sorted(report.sender for report in self.reports.values()),
+                    "admitted": sorted({report.sender for report in self.reports.values()}),
                 }
                 self.builder.store(name, self.scope, {"barrier.json": json.dumps(barrier)})
             return False
@@ -110,13 +110,16 @@ class Task:
 
     def check(self) -> None:
         """Raise if a worker has failed or died."""
+        packing = self.spec.packing
         for index, report in sorted(self.reports.items()):
             if error := report.state == "failed" and report.error:
                 message = f"{self._who(index)}: {error.message}"
                 if error.reason != WorkerReason.TERMINATED:
                     raise Failure(ReportedReason(error.reason), f"{message}\n{error.traceback}")
                 # The worker knows only that it got a signal. Its pod shows the cause once it has ended.
-                worker = next((each for each in self.state.workers if each.index == index), None)
+                worker = next(
+                    (each for each in self.state.workers if each.index == packing.pod_of(index)), None
+                )
                 if worker is None or worker.over:
                     raise Failure(Reason.WORKER_LOST, message + (_cause_of(worker) if worker else ""))
             elif report.final and (report.state == "failed" or report.result is None):
@@ -170,13 +173,15 @@ class Task:
     def _finished(self, worker: ObservedWorker) -> bool:
         if self.spec.program:
             return not self.spec.program.server and worker.phase == "ended" and worker.exit_code == 0
-        return worker.index in self.reports and self.reports[worker.index].state == "done"
+        own = self.spec.packing.workers_in(worker.index) or [worker.index]
+        return all(index in self.reports and self.reports[index].state == "done" for index in own)
 
     def _death(self, worker: ObservedWorker) -> Failure:
         program = self.spec.program
         if worker.phase == "lost":
             self.builder.observed.read(Refresh("task", self.spec.name))
-        message = f"{self._who(worker.index)} {ending_of(worker)}{self.log_suffix(worker.index)}"
+        pod = f", {self.spec.packing.describe(worker.index)}" if self.spec.workers > 1 else ""
+        message = f"{self.spec.role}{pod} {ending_of(worker)}{self.log_suffix(worker.index)}"
         if self._lost_the_coordinator(worker):
             return Failure(Reason.COORDINATOR_UNREACHABLE, message)
         if self.spec.server:
@@ -224,6 +229,5 @@ def ending_of(worker: ObservedWorker) -> str:
     if worker.phase == "lost" or worker.exit_code is None:
         return f"was lost{cause}"
     if worker.exit_code < 0:
-        names = {number.value: number.name for number in signal.Signals}
-        return f"was killed by {names.get(-worker.exit_code, f'signal {-worker.exit_code}')}{cause}"
+        return f"was killed by {signal_name(-worker.exit_code)}{cause}"
     return f"exited with code {worker.exit_code}{cause}"

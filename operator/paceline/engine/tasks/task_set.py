@@ -24,6 +24,7 @@ from paceline.engine.tasks.spec_location import SpecLocation, explain
 from paceline.engine.tasks.specs import TaskSpec
 from paceline.engine.tasks.step_resources import MOST_REFITS, fit_resources, named_resources
 from paceline.engine.tasks.task import LOGGED_WORKERS, STATUS_LAG, Task, release_task
+from paceline_sdk.shared.packing import Packing
 
 _LINGER = 5.0
 _LOG_BYTES = 256 * 1024
@@ -66,6 +67,8 @@ class TaskSet:
             if not self._acquire_start_slot(spec.name):
                 return None
             task_status = TaskStatus(name=spec.name, since=observed.now, program=spec.program is not None)
+            if spec.workers_per_pod > 1:
+                task_status.workers, task_status.workers_per_pod = spec.packing
             self.task_statuses.append(task_status)
         if task_status.uid is None:
             if state is None or not state.fully_created:
@@ -113,7 +116,9 @@ class TaskSet:
                 return observed.refusals[volume]
         if observed.now - task.task_status.since < RETRY:
             return None
-        return observed.read(ReadObstacle(task.spec.name, frozenset(task.reports)))
+        return observed.read(
+            ReadObstacle(task.spec.name, frozenset(map(task.spec.packing.pod_of, task.reports)))
+        )
 
     def _refit(self, task: Task) -> bool:
         """Recreate a built-in task whose pod is refused for its resources, and return whether it did.
@@ -200,10 +205,14 @@ class TaskSet:
         return state is None or state.deleting or name in observed.records or name in observed.refusals
 
     def _store_logs(self, task_status: TaskStatus, state: ObservedTask) -> None:
-        heard = task_status.heard or []
+        packing, wanted = task_status.packing or Packing(len(state.workers)), task_status.heard or []
+        heard = set(map(packing.pod_of, wanted))
         chosen = sorted(
             state.workers, key=lambda worker: (not worker.exit_code, worker.index not in heard, worker.index)
         )[:LOGGED_WORKERS]
+        if task_status.packing:
+            # A pod has many workers' logs, so no room goes to one that only fills up the number.
+            chosen = [each for each in chosen if each.exit_code or each.index in heard] or chosen[:1]
         # A quick worker can finish before its pod's status shows that it started. Until then it has no log.
         unseen = any(worker.phase == "pending" and worker.index in heard for worker in chosen)
         leaving = not task_status.program and not all(worker.over for worker in state.workers)
@@ -217,7 +226,11 @@ class TaskSet:
         logs = self.builder.observed.read(
             ReadLogs(task_status.name, indexes, _LOG_BYTES // max(len(indexes), 1))
         )
-        files = {f"worker-{index}.log": text for index, text in logs.items()}
+        files = {
+            f"worker-{worker}.log": text
+            for pod, log in logs.items()
+            for worker, text in packing.logs_by_worker(pod, log).items()
+        }
         self.builder.store(f"{task_status.name}-log", self._log_scope, files)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from paceline.api.base import API_VERSION, Json
 from paceline.api.spec.pod import RESERVED_PATH
-from paceline.coordinator.broker import Caller, Refused
+from paceline.coordinator.caller import Caller, Refused
 from paceline.engine.core.state import ObjectRef
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.apiclient.kinds import JOB, POD, RESOURCES, TOKEN_REVIEW, ApiResource

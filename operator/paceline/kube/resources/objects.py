@@ -40,8 +40,8 @@ def job(owner: Resource, action: CreateTask, settings: Settings, sdk: str | None
         "metadata": meta,
         "spec": {
             "completionMode": "Indexed",
-            "completions": spec.workers,
-            "parallelism": spec.workers,
+            "completions": spec.packing.pods,
+            "parallelism": spec.packing.pods,
             # Unlike `backoffLimit: 0`, this keeps the other pods and their logs when one fails.
             "backoffLimitPerIndex": 0,
             "podReplacementPolicy": "Failed",

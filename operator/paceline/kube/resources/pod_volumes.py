@@ -1,5 +1,7 @@
 """Builds a pod's volumes and volume mounts from a task's mounts."""
 
+import re
+
 from paceline.api.base import GROUP, Json
 from paceline.api.spec.datacache import AccessMode
 from paceline.api.spec.pod import RESERVED_PATH
@@ -29,7 +31,7 @@ def claim_spec(size: int, storage_class: str | None, source: Source | None, acce
 def volumes(mounts: tuple[Mount, ...]) -> list[Json]:
     found: list[Json] = []
     for position, mount in enumerate(mounts):
-        volume: Json = {"name": _name(position)}
+        volume: Json = {}
         if mount.volume:
             volume["persistentVolumeClaim"] = {"claimName": mount.volume, "readOnly": mount.read_only}
         elif source := mount.source:
@@ -37,7 +39,7 @@ def volumes(mounts: tuple[Mount, ...]) -> list[Json]:
             volume["ephemeral"] = {"volumeClaimTemplate": template}
         else:
             volume["emptyDir"] = {}
-        found.append(volume)
+        found += [{"name": name, **volume} for name in _folders(position, mount)]
     for claim, name in _sources(mounts).items():
         # The claim itself is read-only, so that fsGroup does not rewrite the modes of the entry's files.
         found.append({"name": name, "persistentVolumeClaim": {"claimName": claim, "readOnly": True}})
@@ -48,10 +50,10 @@ def sdk_mounts(mounts: tuple[Mount, ...]) -> list[Json]:
     """The SDK mounts whole volumes, since it checks each against the manifest that is stored in it."""
     found, sources = [], _sources(mounts)
     for position, mount in enumerate(mounts):
-        path = f"{RESERVED_PATH}/volumes/{mount.name}"
-        found.append(
-            {"name": _name(position), "mountPath": path, "readOnly": mount.read_only and not mount.copied}
-        )
+        found += [
+            {"name": name, "mountPath": path, "readOnly": mount.read_only and not mount.copied}
+            for name, path in _folders(position, mount).items()
+        ]
         if mount.source and mount.copied:
             path = f"{RESERVED_PATH}/sources/{mount.name}"
             found.append({"name": sources[mount.source.volume], "mountPath": path, "readOnly": True})
@@ -88,8 +90,16 @@ def colocation_labels(mounts: tuple[Mount, ...]) -> dict[str, str]:
 
 def mount_position(volume: str) -> int | None:
     """The position among its task's mounts of the pod's volume with this name, if it is one of ours."""
-    position = volume.rpartition("-")[2]
-    return int(position) if position.isdecimal() and volume == _name(int(position)) else None
+    match = re.fullmatch(r"paceline-(0|[1-9][0-9]*)(-[0-9]+)?", volume)
+    return int(match[1]) if match else None
+
+
+def _folders(position: int, mount: Mount) -> dict[str, str]:
+    """The path of each volume that a pod has for this mount, by the volume's name."""
+    return {
+        _name(position) + (f"-{clone}" if clone else ""): f"{RESERVED_PATH}/{folder}"
+        for clone, folder in enumerate(mount.folders)
+    }
 
 
 def _name(position: int) -> str:

@@ -21,7 +21,10 @@ def scenario_plan(round_plan: Json, name: str) -> Json:
 
 
 def settings_of(round_: RoundResult, plan: Json) -> Iterator[tuple[str, str]]:
-    yield "workers", f"{round_.workers:,}"
+    yield (
+        "workers",
+        f"{round_.workers:,}" + (f", {round_.workers_per_pod} in a pod" if round_.workers_per_pod else ""),
+    )
     if isinstance(workload := plan.get("workload"), dict):
         yield "workload", str(workload.get("module"))
     if isinstance(command := plan.get("command"), list):

@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from paceline.api.base import Json
-from paceline.api.protocol.measurement import MalformedMeasurement, Measurement, Operation, Timings
+from paceline.api.protocol.measurement import MalformedMeasurement, Measurement, Operation
 from paceline.api.protocol.report import OUTPUT_BYTES, TimedOut
 from paceline.api.results.latency import timeouts_among
 from paceline.results.aggregate.histogram_sum import HistogramDecoder, HistogramSum
+from paceline.results.aggregate.merged_workers import remainders
 from paceline.results.aggregate.outages import OutageSums, activity_of
 from paceline.results.aggregate.overflow import Overflow
 from paceline.results.aggregate.own_metrics import OwnMetricSums, read_histograms
@@ -67,10 +68,18 @@ class RoundAggregator:
 
     def add(
         self, worker: int, measurement: Measurement, samples: Iterable[Sample], scenario: str | None = None
-    ) -> AggregatedMeasurement:
-        """Raises MalformedMeasurement before it changes anything, so a refused measurement adds nothing."""
+    ) -> dict[int, AggregatedMeasurement]:
+        """Returns what is left of each worker that the measurement is of, by index.
+
+        Raises MalformedMeasurement before it changes anything, so a refused measurement adds nothing.
+        """
         samples = list(samples)
-        outputs = len(exact_json(measurement.outputs, "outputs", limits.OUTPUTS_BYTES))
+        operations = sum(each.count for operation in measurement.operations for each in operation.errors)
+        operations += sum(sample.counts.total for sample in samples if sample.kind == "latency")
+        left = remainders(worker, measurement, operations)
+        outputs = sum(
+            len(exact_json(rest.outputs, "outputs", limits.OUTPUTS_BYTES)) for rest, _ in left.values()
+        )
         if self._output_bytes + outputs > OUTPUT_BYTES:
             limit = f"{OUTPUT_BYTES >> 20} MiB"
             raise MalformedMeasurement(worker, f"outputs: the round's workers published more than {limit}")
@@ -85,21 +94,20 @@ class RoundAggregator:
         while self.interval < measurement.interval:
             self._coarsen()
         self.overflow.note(measurement)
-        slots, names, operations = self.interval // measurement.interval, {"": ""}, 0
+        slots, names = self.interval // measurement.interval, {"": ""}
         end = measurement.window.end if measurement.window else 0.0
         for operation in measurement.operations:
             name = names[operation.name] = bounded(operation.name, self._counts, limits.OPERATION_NAMES + 1)
             if name != operation.name:
                 self.overflow.operations.note_dropped(operation.name)
-            operations += self._count(name, operation, end, slots)
+            self._count(name, operation, end, slots)
         for sample in samples:
             self._add_sample(names[sample.operation], sample, slots)
-            operations += sample.counts.total if sample.kind == "latency" else 0
         while len(self._failed) > _TIMELINE_ITEMS:
             self._coarsen()
         if scenario is not None:
             self.scenarios[scenario].add(worker, measurement, samples)
-        return AggregatedMeasurement(self, _remainder(measurement), operations)
+        return {index: AggregatedMeasurement(self, *remainder) for index, remainder in left.items()}
 
     def pools(self) -> dict[str, Pool]:
         """Returns the pooled samples of each operation name, sorted by name."""
@@ -132,8 +140,8 @@ class RoundAggregator:
         sum_key = ("", "second", str(second))
         return self._histogram(sum_key) if sum_key in self._sums else Histogram(limits.TIMELINE_DIGITS)
 
-    def _count(self, name: str, operation: Operation, window_end: float, slots: int) -> int:
-        """Adds everything but the operation's histograms, and returns its number of failures."""
+    def _count(self, name: str, operation: Operation, window_end: float, slots: int) -> None:
+        """Adds everything but the operation's histograms."""
         pool, failed = self._counts[name], sum(failures.count for failures in operation.errors)
         pool.failed += failed
         for failures in operation.errors:
@@ -148,7 +156,7 @@ class RoundAggregator:
             pool.end = max(pool.end, end)
         for step in operation.steps | operation.step_failures:
             own = pool.steps[self._step_name(name, step)]
-            own.end = max(own.end, end)
+            own.end = max(own.end, min(operation.step_ends.get(step, end), end))
             if step_failures := operation.step_failures.get(step):
                 own.failed += _add_timeouts(own.timeouts, step_failures.timeouts)
                 own.finished_failures += step_failures.finished
@@ -156,7 +164,6 @@ class RoundAggregator:
             self._failed[name, item.slot // slots] += item.failed
             if item.timeouts:
                 _add_timeouts(self._timeouts[name, item.slot // slots], item.timeouts)
-        return failed
 
     def _step_name(self, operation: str, step: str) -> str:
         if len(self._steps) < 4 * limits.STEP_NAMES:
@@ -213,16 +220,3 @@ def _add_timeouts(total: Timeouts, sent: TimedOut | None) -> int:
 def without_histograms(sent: Json) -> Json:
     summed = ("operations", "lateness", "unsent", "ownMetrics", "activity", "fineTimeline")
     return {key: value for key, value in sent.items() if key not in summed}
-
-
-def _remainder(measurement: Measurement) -> Measurement:
-    """The measurement without its histograms. The warnings need only the operations' total time."""
-
-    def only(seconds: float) -> Timings:
-        return Timings.model_construct(histogram="", min=0, max=0, sum=seconds)
-
-    seconds = sum(each.latency.sum for each in measurement.operations if each.latency)
-    lateness = measurement.lateness and only(measurement.lateness.sum)
-    operations = [Operation(name="", latency=only(seconds))]
-    kept = {"operations": operations, "lateness": lateness, "unsent": None, "own_metrics": None}
-    return measurement.model_copy(update=kept | {"activity": None, "fine_timeline": []})

@@ -6,7 +6,7 @@ from pydantic import InstanceOf
 
 from paceline.api.base import Json
 from paceline.api.protocol.report import Report
-from paceline.results.aggregate.aggregator import AggregatedMeasurement, without_histograms
+from paceline.results.aggregate.aggregator import AggregatedMeasurement
 
 
 class MeasuredReport(Report):
@@ -16,7 +16,8 @@ class MeasuredReport(Report):
 
     @classmethod
     def of(cls, report: Report, aggregated: AggregatedMeasurement) -> "MeasuredReport":
-        fields: Json = dict(report) | {"result": without_histograms(report.result or {})}
+        """Its `result` is empty, since `aggregated` has what is left of the measurement."""
+        fields: Json = dict(report) | {"result": {}}
         return cls.model_construct(**fields, aggregated=aggregated)
 
 

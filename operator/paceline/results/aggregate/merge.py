@@ -104,13 +104,14 @@ def aggregate_all(
     )
     aggregated = {}
     for worker, sent in sorted(measurements.items()):
-        if not isinstance(sent, AggregatedMeasurement):
+        if isinstance(sent, AggregatedMeasurement):
+            aggregated[worker] = sent
+        else:
             measurement = read_measurement(worker, sent)
             scenario = next((load.scenario for load in loads if worker in load.workers), None)
             samples = samples_of(worker, measurement, aggregator.decoder)
-            sent = aggregator.add(worker, measurement, samples, scenario)
-        aggregated[worker] = sent
-    return aggregator, aggregated
+            aggregated |= aggregator.add(worker, measurement, samples, scenario)
+    return aggregator, dict(sorted(aggregated.items()))
 
 
 def _set_timestamps(result: RoundResult, measurements: Mapping[int, Measurement]) -> None:
@@ -128,6 +129,7 @@ def _worker(index: int, measurement: Measurement, operations: int) -> WorkerFigu
     usage, start = measurement.usage, measurement.start_at
     return WorkerFigures(
         index=index,
+        pod=measurement.pod.index if measurement.pod else None,
         operations=operations,
         cpu_seconds=usage.cpu if usage else None,
         measured_seconds=usage.seconds if usage else None,

@@ -44,7 +44,7 @@ class OwnMetricSums:
                 self._sums[metric.name] = MetricSum(metric.kind, metric.unit, metric.better)
                 self._timelines[metric.name] = Timeline()
             self._add_samples(metric, histograms.get(metric.name))
-            self._add_timeline(metric)
+            self._timelines[metric.name].add(metric.interval, metric.timeline)
 
     def figures(self, duration: float = 0) -> list[OwnMetric]:
         """Rates are taken over `duration`, or if that is 0 over the longest time that a worker measured."""
@@ -58,13 +58,6 @@ class OwnMetricSums:
             buckets, new = None, 0
         self._buckets += new
         total.add(vars(metric) | {"lastAt": metric.last_at}, buckets)
-
-    def _add_timeline(self, metric: WorkerMetric) -> None:
-        timeline = self._timelines[metric.name]
-        while timeline.interval < metric.interval:
-            timeline.coarsen()
-        for slot, count, total, least, most in metric.timeline:
-            timeline.at(slot * metric.interval).add(count, total, least, most)
 
     def _metric(self, name: str, seconds: float) -> OwnMetric:
         total = self._sums[name]

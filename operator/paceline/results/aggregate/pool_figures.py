@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from paceline.api.base import Json
-from paceline.api.protocol.measurement import Window
+from paceline.api.protocol.worker_record import Window
 from paceline.api.results.latency import JudgedLatency, Latency
 from paceline.api.results.round import ErrorCount, Interval, OperationFigures, StepFigures
 from paceline.results.aggregate.overflow import Names

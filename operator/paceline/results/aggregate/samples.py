@@ -7,6 +7,7 @@ from paceline.api.protocol.measurement import MalformedMeasurement, Measurement,
 from paceline.results.aggregate.histogram_sum import Counts, HistogramDecoder
 from paceline_sdk.shared import limits
 from paceline_sdk.shared.histogram import Histogram
+from paceline_sdk.shared.packing import merged_room
 
 # A few compressed bytes can stand for thousands of buckets, so the limit on a request's size does not bound
 # the work of decoding it.
@@ -49,7 +50,8 @@ class _Encoded(NamedTuple):
 
 def samples_of(worker: int, measurement: Measurement, decoder: HistogramDecoder) -> Iterator[Sample]:
     """Raises MalformedMeasurement at the first histogram that is invalid or exceeds the worker's budget."""
-    encoded, left = list(_histograms(measurement)), INFLATED_BYTES
+    encoded = list(_histograms(measurement))
+    left = room = merged_room(INFLATED_BYTES, len(measurement.workers) if measurement.workers else 1)
     texts = (
         (each.sent, limits.TIMELINE_DIGITS) if isinstance(each.sent, str) else (each.sent.histogram, 3)
         for each in encoded
@@ -62,7 +64,7 @@ def samples_of(worker: int, measurement: Measurement, decoder: HistogramDecoder)
             raise MalformedMeasurement(worker, f"{field}{error}") from None
         left -= max(sample.counts.cost, sample.counts.width // _BUCKETS_PER_BYTE)
         if left < 0:
-            limit = f"{INFLATED_BYTES >> 20} MiB"
+            limit = f"{room >> 20} MiB"
             raise MalformedMeasurement(worker, f"its histograms inflate to more than {limit}")
         yield sample
 

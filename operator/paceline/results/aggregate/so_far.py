@@ -21,7 +21,7 @@ _Weighted = list[tuple[Tally, float]]
 
 def figures_so_far(label: str, reports: Sequence[Report]) -> RoundResult | None:
     """The figures as a result has them, to judge conditions like thresholds. None in the warm-up."""
-    progresses = [(report.progress, report.final) for report in reports if report.progress]
+    progresses = [(report.progress, report.over) for report in reports if report.progress]
     sent = [(progress.so_far, final) for progress, final in progresses if progress.so_far]
     if not sent:
         return None
@@ -52,7 +52,7 @@ def _outage(reports: Sequence[Report]) -> Json:
     """The longest recent outage, up to the oldest report, since that worker may have had a success since."""
     total, since, untils = ActivitySum(), 0.0, []
     # A worker with little to do may have ended before its first report of progress.
-    for report in (each for each in reports if each.progress or not each.final):
+    for report in (each for each in reports if each.progress or not each.over):
         if not (activity := report.progress.activity if report.progress else None):
             return {}
         try:
@@ -61,7 +61,7 @@ def _outage(reports: Sequence[Report]) -> Json:
             # Such a worker fails the round later, with its measurement.
             return {}
         since = max(since, activity.since)
-        if not report.final and activity.until is not None:
+        if not report.over and activity.until is not None:
             untils.append(activity.until)
     found = total.outages(since, min(untils, default=None))
     return {"longest_outage": found.longest, "outage_resolution": found.resolution}

@@ -1,6 +1,6 @@
 """The rules that warn when a round's figures leave operations out, or count them in an unexpected way."""
 
-from paceline.api.protocol.measurement import Window
+from paceline.api.protocol.worker_record import Window
 from paceline.api.reasons import Reason
 from paceline.api.results.round import OperationFigures, RoundResult, RoundWarning
 from paceline.results.aggregate.overflow import Overflow

@@ -12,22 +12,11 @@ from paceline.api.spec.thresholds import parse_threshold
 from paceline.results.aggregate.overflow import Overflow
 from paceline.results.evaluate.figures import resolve
 from paceline.results.evaluate.omissions import omission_warnings
+from paceline.results.evaluate.saturation import NOISE, TOLERANCE, cpu_throttled, generator_saturated
 from paceline.results.formatting import format_number, format_seconds
 from paceline_sdk.shared import limits
 
-_TOLERANCE = 0.01
-# The delay in seconds that a busy machine's scheduler can cause in any process.
-_NOISE = 0.1
 _STALL = 0.5
-# Over fewer seconds than this, a worker's CPU usage says little.
-_SHORTEST = 1.0
-# Shares of a core: a worker is busy if it runs or waits to run for the first, and starved if it waits for the
-# second.
-_BUSY, _STARVED = 0.9, 0.25
-# A busy worker has fallen behind its schedule once its mean lateness reaches this many seconds.
-_BEHIND = 0.001
-# Operations queue for a busy worker once this many are in flight on average.
-_OVERLAP = 1.5
 # A percentile needs this many samples above it to be more than chance.
 _TAIL = 5
 
@@ -42,8 +31,8 @@ def warnings_for(
     rules = (
         _nothing_measured,
         _rate_not_reached,
-        _generator_saturated,
-        _cpu_throttled,
+        generator_saturated,
+        cpu_throttled,
         _start_skew,
         _worker_stalled,
         _too_few_samples,
@@ -94,77 +83,20 @@ def _nothing_measured(result: RoundResult, measurements: Mapping[int, Measuremen
 
 
 def _rate_not_reached(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
-    if not result.target_rate or result.send_rate >= result.target_rate * (1 - _TOLERANCE):
+    if not result.target_rate or result.send_rate >= result.target_rate * (1 - TOLERANCE):
         return None
     sent = result.succeeded + result.failed
     if result.partial and not sent:
         # The round ended for another reason before it could send.
         return None
     scheduled = sum(item.scheduled.operations for item in measurements.values() if item.scheduled)
-    if sent >= scheduled and sent / result.target_rate + _NOISE > sent / (result.send_rate or 1):
+    if sent >= scheduled and sent / result.target_rate + NOISE > sent / (result.send_rate or 1):
         return None
     return RoundWarning(
         reason=Reason.RATE_NOT_REACHED,
         message=f"the round asked for {format_number(result.target_rate)} operations per second and sent "
         f"{format_number(result.send_rate)}: raise the limit on operations in flight (maxInFlight, or "
         "transactionLoad), add workers, or lower the rate",
-    )
-
-
-def _generator_saturated(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
-    if starved := next((error for error in result.errors if error.kind == "OutOfSockets"), None):
-        return RoundWarning(
-            reason=Reason.GENERATOR_SATURATED,
-            message=f"{starved.count:,} operations failed because a worker had no socket left, which is no "
-            "fault of the system: raise the limit on open files, lower maxInFlight, or add workers",
-        )
-    for figures in result.worker_figures:
-        measurement = measurements[figures.index]
-        usage = measurement.usage
-        if not usage or usage.seconds < _SHORTEST or usage.cpu + usage.waited < _BUSY * usage.seconds:
-            continue
-        if measurement.lateness and measurement.lateness.sum < _BEHIND * figures.operations:
-            # The worker was busy, but kept its schedule.
-            continue
-        if usage.waited - usage.throttled > _STARVED * usage.seconds:
-            cause = f"waited for a CPU for {min(usage.waited / usage.seconds, 1):.0%} of the time"
-            advice = "run fewer workers on its machine, or request a whole CPU for each"
-        elif usage.throttled < _STARVED * usage.seconds and _operations_queue(measurement, usage.seconds):
-            cause = f"used {usage.cpu / usage.seconds:.0%} of a core, and operations queued for it"
-            advice = "spread the load over more workers, or lower it"
-        else:
-            continue
-        return RoundWarning(
-            reason=Reason.GENERATOR_SATURATED,
-            message=f"worker {figures.index} {cause}, so the figures show its limit too: {advice}",
-        )
-    return None
-
-
-def _operations_queue(measurement: Measurement, seconds: float) -> bool:
-    """Whether operations had to wait for the worker's CPU.
-
-    If a single operation at a time keeps a core busy, the work under test is in the worker's own process, and
-    it is measured correctly.
-    """
-    in_flight = sum(item.latency.sum for item in measurement.operations if item.latency) / seconds
-    return measurement.lateness is not None or in_flight >= _OVERLAP
-
-
-def _cpu_throttled(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
-    usages = ((item.usage, worker) for worker, item in measurements.items() if item.usage and item.window)
-    held = [
-        (usage.throttled, worker)
-        for usage, worker in usages
-        if usage.throttled > max(_NOISE, usage.seconds * _TOLERANCE)
-    ]
-    if not held:
-        return None
-    seconds, worker = max(held)
-    return RoundWarning(
-        reason=Reason.CPU_THROTTLED,
-        message=f"a CPU limit held worker {worker} back for {format_seconds(seconds)}, which is in its "
-        "latency: raise or remove pod.resources.limits.cpu, or add workers",
     )
 
 
@@ -203,7 +135,7 @@ def _trace_cut(result: RoundResult, measurements: Mapping[int, Measurement]) -> 
 
 
 def _start_skew(result: RoundResult, measurements: Mapping[int, Measurement]) -> RoundWarning | None:
-    if result.start_skew <= max(_NOISE, result.duration * _TOLERANCE):
+    if result.start_skew <= max(NOISE, result.duration * TOLERANCE):
         return None
     last = max(
         measurements, key=lambda worker: measurements[worker].late if measurements[worker].window else 0

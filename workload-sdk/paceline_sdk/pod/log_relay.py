@@ -1,0 +1,44 @@
+"""Passing a worker's output on to its pod's log, with the worker's index in front of each line."""
+
+import contextlib
+import os
+import sys
+import threading
+
+from paceline_sdk.shared.packing import log_prefix
+
+_TAIL_BYTES = 1500
+_LONGEST_LINE = 64 * 1024
+# A process that the worker has started may keep the pipe open for ever.
+_DRAIN_TIMEOUT = 0.5
+_WRITING = threading.Lock()
+
+
+class LogRelay(threading.Thread):
+    def __init__(self, worker: int, pipe: int) -> None:
+        super().__init__(daemon=True)
+        self.pipe = pipe
+        self._prefix = log_prefix(worker)
+        self._tail = b""
+
+    def run(self) -> None:
+        unfinished = b""
+        while chunk := os.read(self.pipe, _LONGEST_LINE):
+            self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+            *lines, unfinished = (unfinished + chunk).split(b"\n")
+            if len(unfinished) >= _LONGEST_LINE:
+                lines, unfinished = [*lines, unfinished], b""
+            self._write(lines)
+        self._write([unfinished] if unfinished else [])
+
+    def drain(self) -> str:
+        """Wait for the last output of a worker that has ended, and return the end of its log."""
+        self.join(_DRAIN_TIMEOUT)
+        return self._tail.decode(errors="replace").strip()
+
+    def _write(self, lines: list[bytes]) -> None:
+        text = memoryview(b"".join(b"%s%s\n" % (self._prefix, line) for line in lines))
+        # The pipe must be emptied even if the log cannot be written, or the worker would block.
+        with _WRITING, contextlib.suppress(OSError):
+            while text:
+                text = text[os.write(sys.stdout.fileno(), text) :]
