@@ -77,7 +77,13 @@ spec:
                   number:
                     description: How many workers run a round that sets no requiredWorkers. 1 by default.
                     minimum: 1
-                    maximum: 5000
+                    maximum: 10000
+                    type: integer
+                  workersPerPod:
+                    description: How many workers share a pod and its resources. Each is still a process with its
+                      own index and clones. 1 by default, and always 1 for a command.
+                    minimum: 1
+                    maximum: 128
                     type: integer
                   type:
                     description: This has no effect. It is accepted so that Caliper's configurations stay valid.
@@ -855,7 +861,13 @@ spec:
                       description: How many workers run this round. By default workers.number, or 1 for a command.
                         With scenarios it is the sum of theirs.
                       minimum: 1
-                      maximum: 5000
+                      maximum: 10000
+                      type: integer
+                    workersPerPod:
+                      description: How many of this round's workers share a pod, instead of workers.workersPerPod.
+                        Not for a command.
+                      minimum: 1
+                      maximum: 128
                       type: integer
                     workload:
                       description: The Python class or the Caliper module that makes the operations.
@@ -911,7 +923,7 @@ spec:
                           requiredWorkers:
                             description: How many workers run this scenario. 1 by default.
                             minimum: 1
-                            maximum: 5000
+                            maximum: 10000
                             type: integer
                           startAfter:
                             description: How long after the round's start this scenario starts.
@@ -1871,6 +1883,9 @@ spec:
                     workers:
                       description: How many workers the round had.
                       type: integer
+                    workersPerPod:
+                      description: How many of them shared a pod, if more than one did.
+                      type: integer
                     command:
                       description: Whether the round ran a command. It then has `metrics`, and has operations only
                         with `logs`.
@@ -2066,6 +2081,9 @@ spec:
                             type: string
                           workers:
                             description: How many workers the round had.
+                            type: integer
+                          workersPerPod:
+                            description: How many of them shared a pod, if more than one did.
                             type: integer
                           command:
                             description: Whether the round ran a command. It then has `metrics`, and has operations
@@ -2377,6 +2395,11 @@ spec:
                     program:
                       description: It runs a command or a system, not the SDK.
                       type: boolean
+                    workers:
+                      type: integer
+                    workersPerPod:
+                      description: This and `workers` are set only if each pod has several workers.
+                      type: integer
                     startedAt:
                       description: The instant of a round's barrier, or when a system became ready.
                       format: date-time

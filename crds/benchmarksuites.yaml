@@ -955,6 +955,11 @@ spec:
                     program:
                       description: It runs a command or a system, not the SDK.
                       type: boolean
+                    workers:
+                      type: integer
+                    workersPerPod:
+                      description: This and `workers` are set only if each pod has several workers.
+                      type: integer
                     startedAt:
                       description: The instant of a round's barrier, or when a system became ready.
                       format: date-time
