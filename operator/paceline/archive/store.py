@@ -28,6 +28,7 @@ T = TypeVar("T")
 M = TypeVar("M", bound=Stored)
 
 _PARALLEL = 16
+_LOST = "it accepted the file, and has lost it or a part of it"
 # A summary's last field is the SHA-256 of all bytes before it.
 _SEAL = re.compile(rb',"sha256":"([0-9a-f]{64})"\}\n')
 _SEAL_BYTES = len(b',"sha256":""}\n') + 64
@@ -67,7 +68,7 @@ class Archive:
         folder = f"{layout.RUNS}/{entry.id}/{secrets.token_hex(4)}"
         contents = {f"{folder}/{path}": each for path, each in {**run.files, layout.FILES: listing}.items()}
         place = {"folder": folder, "size": sum(map(len, contents.values())), "files_sha256": _sha256(listing)}
-        self._put_files(contents, deadline)
+        self._put_files(folder, contents, deadline)
         try:
             self.store.put(entry.key, _sealed(run.summary.model_copy(update=place)), create_only=True)
         except StoreError as error:
@@ -78,6 +79,8 @@ class Archive:
                 with contextlib.suppress(StoreError):
                     self.store.delete(contents)
                 return False
+        if not self.has(entry):
+            raise StoreError("failed", f"{self.url}/{entry.key}", _LOST)
         return True
 
     def entries(self, name: str | None = None, groups: Iterable[Group] = layout.GROUPS[:2]) -> list[Entry]:
@@ -153,7 +156,7 @@ class Archive:
         with ThreadPoolExecutor(_PARALLEL) as pool:
             return list(pool.map(work, items))
 
-    def _put_files(self, contents: dict[str, bytes], deadline: float | None) -> None:
+    def _put_files(self, folder: str, contents: dict[str, bytes], deadline: float | None) -> None:
         def put(key: str) -> None:
             if deadline is not None and time.monotonic() > deadline:
                 raise StoreError("slow", self.url, "the run's files did not arrive in time")
@@ -161,6 +164,9 @@ class Archive:
 
         try:
             self.each(put, list(contents))
+            stored = {each.key: each.size for each in self.store.objects(folder)}
+            if lost := [key for key, content in contents.items() if stored.get(key) != len(content)]:
+                raise StoreError("failed", f"{self.url}/{lost[0]}", _LOST)
         except StoreError as error:
             # Above all a full store needs the room. One that does not answer is left to `prune`.
             if error.cause not in ("down", "slow"):

@@ -5,7 +5,8 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import astuple, dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from paceline.cli.exits import Stop
 from paceline.cli.lookup import KeptRun, find_runs, result_of
 from paceline.cli.output_folder import OutputFolder
 from paceline.cli.targets import Target
-from paceline.client.protocol import Client
+from paceline.client.protocol import Blobs, Client
 from paceline.engine.core.state import Resource
 from paceline.reports.artifacts import path_of
 from paceline.reports.quantities import format_bytes
@@ -28,21 +29,40 @@ from paceline_sdk.shared.artifacts import name_problem
 
 _RECORD = re.compile(r"[a-z0-9][-a-z0-9]{0,200}")
 _PROBLEMS_SHOWN = 10
+Read = Callable[[Sequence[Artifact]], Awaitable[Blobs]]
+"""Gives what is left of the content of one record's artifacts."""
 
 
-async def show_artifacts(
-    client: Client,
-    reference: str,
-    target: Target,
-    *,
-    label: str | None,
-    worker: int | None,
-    out: str | None,
-    output: str,
-) -> int:
+@dataclass(frozen=True)
+class Selection:
+    """The options of `paceline artifacts`."""
+
+    label: str | None
+    worker: int | None
+    out: str | None
+    output: str
+
+
+async def show_artifacts(client: Client, reference: str, selection: Selection, target: Target) -> int:
     run = await _ended_run(client, reference, target)
-    result = await result_of(client, run)
-    _check_label(run, result, label)
+    return await show_selected(
+        run.reference, await result_of(client, run), selection, reader(client, run.owner)
+    )
+
+
+def reader(client: Client, owner: Resource) -> Read:
+    async def read(artifacts: Sequence[Artifact]) -> Blobs:
+        record = artifacts[0].record
+        return await client.blobs(owner, record) if _RECORD.fullmatch(record) else {}
+
+    return read
+
+
+async def show_selected(
+    reference: str, result: RunResult, selection: Selection, read: Read, place: str | None = None
+) -> int:
+    label, worker, out, output = astuple(selection)
+    check_label(reference, result, label)
     chosen = [
         each for each in result.artifacts if label in (None, each.round) and worker in (None, each.worker)
     ]
@@ -50,9 +70,9 @@ async def show_artifacts(
         if label in (None, dropped.round):
             _note(f'warning: round "{dropped.round}": {dropped.message}')
     if not chosen:
-        _note(f"{run.reference} has no {'such ' if result.artifacts else ''}artifacts")
+        _note(f"{reference} has no {'such ' if result.artifacts else ''}artifacts")
     elif out is not None:
-        await fetch(client, run.owner, chosen, Path(out))
+        await fetch(read, chosen, Path(out), place)
         size = format_bytes(sum(each.size for each in chosen))
         _note(f"wrote {len(chosen):,} {'file' if len(chosen) == 1 else 'files'} ({size}) below {out}")
     if output == "json":
@@ -72,14 +92,14 @@ async def _ended_run(client: Client, reference: str, target: Target) -> KeptRun:
     return ended[-1]
 
 
-def _check_label(run: KeptRun, result: RunResult, label: str | None) -> None:
+def check_label(reference: str, result: RunResult, label: str | None) -> None:
     labels = list(dict.fromkeys([*planned_rounds(result), *(each.round for each in result.artifacts)]))
     if label is not None and label not in labels:
         hint = suggestion(label, labels) or f": its rounds are {', '.join(labels)}"
-        raise Stop(exits.BAD_INPUT, one_line(f"{run.reference} has no round {label}{hint}"))
+        raise Stop(exits.BAD_INPUT, one_line(f"{reference} has no round {label}{hint}"))
 
 
-async def fetch(client: Client, owner: Resource, artifacts: Sequence[Artifact], out: Path) -> None:
+async def fetch(read: Read, artifacts: Sequence[Artifact], out: Path, place: str | None = None) -> None:
     """Writes all that it can before it fails. The result is not trusted: anyone may have edited it."""
     try:
         folder = OutputFolder(out)
@@ -88,13 +108,13 @@ async def fetch(client: Client, owner: Resource, artifacts: Sequence[Artifact], 
     lost, unwritten = [], []
     with contextlib.closing(folder):
         for record, group in groupby(artifacts, key=lambda each: each.record):
-            blobs = await client.blobs(owner, record) if _RECORD.fullmatch(record) else {}
-            for each in group:
+            blobs = await read(files := list(group))
+            for each in files:
                 path, content = path_of(each), blobs.get(each.sha256)
                 if problem := name_problem(each.name):
                     lost.append(f"{path} is refused: {problem}")
                 elif content is None or hashlib.sha256(content).hexdigest() != each.sha256:
-                    lost.append(f"{path} is missing or damaged in the record {record}")
+                    lost.append(f"{path} is missing or damaged in {place or f'the record {record}'}")
                 else:
                     try:
                         folder.write(path, content)

@@ -1,22 +1,15 @@
 """`paceline list`: shows the runs in flight and the stored ones."""
 
-import json
+import math
 import sys
-import time
-from datetime import UTC, datetime
 
-from paceline.api.base import Json
-from paceline.api.masked_json import masked_data
-from paceline.api.spec.tags import tags_in_words
+from paceline.cli.archive.listing import beside_the_backend
+from paceline.cli.listed_runs import ListedRun, print_runs
 from paceline.cli.lookup import KeptRun, code_after_listing, find_runs, kept_runs, runs_in_order
-from paceline.cli.phrases import format_stopwatch
 from paceline.cli.targets import Target
 from paceline.client.protocol import Client
+from paceline.engine.archived_runs import run_id
 from paceline.engine.core.state import Resource
-from paceline.reports.tables import console_for, print_table
-from paceline.reports.text import one_line, shortened
-
-_TITLE = 80
 
 
 async def list_runs(client: Client, name: str | None, target: Target, output: str, *, steps: bool) -> int:
@@ -39,45 +32,32 @@ async def list_runs(client: Client, name: str | None, target: Target, output: st
         shown = {run.owner.uid for run, _ in listed}
         listed += [(run, None) for run in benchmarks if run.owner.uid not in shown]
     owners = [run.owner for run, _ in listed]
-    listed = [each for each in listed if not each[0].owner.damage]
-    if output == "json":
-        print(json.dumps([_as_json(*each) for each in listed], indent=2))
-    elif listed:
-        headings = ["run", "phase", "started", "took", "detail"]
-        rows = [_as_row(*each) for each in listed]
-        headings += ["tags"] if any(row[-1] for row in rows) else []
-        print_table(console_for(sys.stdout), headings, rows, left=[0, 1, 2, 4, 5])
+    lines = [_line(run, suite) for run, suite in listed if not run.owner.damage]
+    kept = {line.id for line in lines if line.id}
+    if archived := beside_the_backend(name, target.within(client), kept, steps=steps):
+        lines = sorted([*archived, *lines], key=_place)
+    if lines or output == "json":
+        print_runs(lines, output)
     elif not owners:
         print(f"There are no runs yet: {target.command('run', 'FILE')} starts one.", file=sys.stderr)
     return code_after_listing([*owners, *(each for each in resources if not each.suite)])
 
 
-def _as_json(run: KeptRun, suite: KeptRun | None) -> Json:
-    return {
-        "kind": run.owner.kind,
-        "name": run.owner.name,
-        **run.summary.model_dump(mode="json"),
-        "tags": masked_data(run.summary.tags or {}),
-        "progress": _progress(run),
-        "stepOf": {"name": suite.owner.name, "run": suite.summary.run} if suite else None,
-    }
+def _line(run: KeptRun, suite: KeptRun | None) -> ListedRun:
+    owner = run.owner
+    return ListedRun(
+        kind=owner.kind,
+        name=owner.name,
+        summary=run.summary,
+        id=run_id(owner, run.summary) if run.ended else None,
+        namespace=owner.namespace or None,
+        description=owner.spec.get("description"),
+        suite=_line(suite, None) if suite else None,
+        progress=None if run.ended else (owner.status.get("progress") or {}).get("summary"),
+    )
 
 
-def _as_row(run: KeptRun, suite: KeptRun | None) -> list[str]:
-    start, end = run.summary.started_at, run.summary.finished_at if run.ended else time.time()
-    detail = _progress(run) or run.summary.reason or ""
-    if suite:
-        title = (run.owner.spec.get("description") or "").removeprefix(f"{suite.owner.name}: ")
-        detail = f"{shortened(title, _TITLE)}: {detail}"
-    return [
-        f"{'suite:' if run.of_a_suite else '  ' if suite else ''}{run.reference}",
-        run.summary.phase,
-        f"{datetime.fromtimestamp(start, UTC):%Y-%m-%dT%H:%M:%SZ}" if start else "-",
-        format_stopwatch(max(end - start, 0)) if start and end else "-",
-        one_line(detail),
-        one_line(tags_in_words(masked_data(run.summary.tags))),
-    ]
-
-
-def _progress(run: KeptRun) -> str | None:
-    return None if run.ended else (run.owner.status.get("progress") or {}).get("summary")
+def _place(line: ListedRun) -> tuple[str, str, float]:
+    """A step stays below its suite's run."""
+    run = line.suite or line
+    return run.name, run.namespace or "", run.summary.started_at or math.inf

@@ -33,7 +33,7 @@ _STEPS_NAMED = 10
 
 
 @dataclass(frozen=True)
-class _Log:
+class Log:
     """The log of one worker of one task."""
 
     title: str
@@ -72,15 +72,19 @@ async def show_logs(
     logs += _titled(tasks, rounds)
     logs = [log for log in logs if worker in (None, log.worker)]
     masker = await _masker(client, run, [spec.dump(), *json.loads(plan[records.RECIPES]).values()])
-    _print([log for log in logs if log.text], masker, headed=label is None or worker is None)
+    print_logs([log for log in logs if log.text], masker, headed=label is None or worker is None)
+    say_if_none(logs, run.reference, worker)
+    return exits.PASSED
+
+
+def say_if_none(logs: Sequence[Log], reference: str, worker: int | None) -> None:
     if not any(log.text for log in logs):
         unkept = (
             ""
             if worker is None
             else f": the logs of {LIVE_LOGS} workers of a round are kept, failed ones first"
         )
-        print("nothing was printed" if logs else f"{run.reference} has no such log{unkept}", file=sys.stderr)
-    return exits.PASSED
+        print("nothing was printed" if logs else f"{reference} has no such log{unkept}", file=sys.stderr)
 
 
 async def _show_suite(client: Client, run: KeptRun, target: Target, *, narrowed: bool) -> int:
@@ -91,7 +95,7 @@ async def _show_suite(client: Client, run: KeptRun, target: Target, *, narrowed:
     status = SuiteStatus.model_validate(run.owner.status)
     statuses = status.tasks if status.run == run.summary.run else []
     tasks = await _read(client, run.owner, kept_scope(run.summary.run), statuses, None)
-    _print(
+    print_logs(
         [log for log in _titled(tasks, suite_titles(tasks)) if log.text],
         await _masker(client, run, [run.owner.spec]),
         headed=True,
@@ -142,7 +146,7 @@ async def _read(
     return logs
 
 
-async def _fills(client: Client, run: KeptRun, worker: int | None) -> list[_Log]:
+async def _fills(client: Client, run: KeptRun, worker: int | None) -> list[Log]:
     """The logs of the cache fills that the run waited for, if their entries still exist."""
     status = BenchmarkStatus.model_validate(run.owner.status)
     latest = status.run == run.summary.run
@@ -153,7 +157,7 @@ async def _fills(client: Client, run: KeptRun, worker: int | None) -> list[_Log]
         if run.summary.result_record
         else []
     )
-    logs: list[_Log] = []
+    logs: list[Log] = []
     for use in uses:
         cache = None if use.hit else await client.get("DataCache", use.data_cache)
         for entry in DataCacheStatus.model_validate(cache.status).entries if cache else ():
@@ -168,12 +172,12 @@ async def _fills(client: Client, run: KeptRun, worker: int | None) -> list[_Log]
     return logs
 
 
-def _titled(tasks: Logs, titles: dict[str, str]) -> Iterator[_Log]:
+def _titled(tasks: Logs, titles: dict[str, str]) -> Iterator[Log]:
     for task, title in titles.items():
-        yield from (_Log(title, worker, text) for worker, text in sorted(tasks.get(task, {}).items()))
+        yield from (Log(title, worker, text) for worker, text in sorted(tasks.get(task, {}).items()))
 
 
-def _print(logs: Sequence[_Log], masker: Masker, *, headed: bool) -> None:
+def print_logs(logs: Sequence[Log], masker: Masker, *, headed: bool) -> None:
     for position, log in enumerate(logs):
         if headed:
             print("\n" * bool(position) + f"==> {one_line(log.title)}, worker {log.worker} <==")

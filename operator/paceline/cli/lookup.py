@@ -1,11 +1,11 @@
-"""Finds the run and the result that a user means by NAME, NAME/NUMBER, suite:NAME or a file's name."""
+"""Finds the run and the result that a user means by NAME, NAME/NUMBER, suite:NAME, @ID or a file's name."""
 
 import math
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paceline.api.fields import suggestion
 from paceline.api.results import records
@@ -16,6 +16,7 @@ from paceline.api.validation import depth_problem
 from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.cli.result_files import Result, read_results
+from paceline.cli.run_names import ID_REFERENCE, REFERENCE, NoSuchRun, parse_reference
 from paceline.cli.targets import Target, with_client
 from paceline.client.protocol import Client
 from paceline.engine.base_run import kept_scope
@@ -23,7 +24,6 @@ from paceline.engine.core.damaged_records import Record
 from paceline.engine.core.state import Kind, Resource
 from paceline.reports.text import one_line
 
-_REFERENCE = re.compile(r"((?P<kind>suite|benchmark):)?(?P<name>[-.\w]+)(/(?P<number>[0-9]{1,18}))?")
 _NAME = re.compile(r"[a-z0-9][-.a-z0-9]{0,252}")
 
 
@@ -60,6 +60,9 @@ class KeptRun:
 def load_results(references: Sequence[str], target: Target) -> list[Result]:
     """The results in the order of their references. A file may hold more than one."""
     found = {each: read_results(each) for each in dict.fromkeys(references) if names_a_file(each)}
+    for reference in references:
+        if reference not in found and target.only_archive_has(reference):
+            found[reference] = _archived(reference, target)
 
     async def fetch(client: Client) -> int:
         for reference in references:
@@ -73,7 +76,11 @@ def load_results(references: Sequence[str], target: Target) -> list[Result]:
 
 def names_a_file(reference: str) -> bool:
     """A folder does not count as a file, since a project's folder often has its Benchmark's name."""
-    if reference == "-" or reference.lower().endswith(".json") or not _REFERENCE.fullmatch(reference):
+    if (
+        reference == "-"
+        or reference.lower().endswith(".json")
+        or not (REFERENCE.fullmatch(reference) or ID_REFERENCE.fullmatch(reference))
+    ):
         return True
     return os.path.exists(reference) and not os.path.isdir(reference)  # noqa: PTH110, PTH112 (never raise)
 
@@ -127,9 +134,7 @@ def code_after_listing(resources: Sequence[Resource]) -> int:
 
 async def find_runs(client: Client, reference: str, target: Target) -> list[KeptRun]:
     """Every run of NAME, the oldest first, or only the run NAME/NUMBER."""
-    match = _REFERENCE.fullmatch(reference)
-    if not match:
-        raise Stop(exits.BAD_INPUT, f"{reference} is not a run: write NAME or NAME/NUMBER, as in checkout/3")
+    match = parse_reference(reference)
     name, kind, valid = match["name"], match["kind"], _NAME.fullmatch(match["name"])
     benchmarks = await kept_runs(client, name) if valid and kind != "suite" else []
     suites = await suite_runs(client, name) if valid and kind != "benchmark" else []
@@ -142,21 +147,32 @@ async def find_runs(client: Client, reference: str, target: Target) -> list[Kept
         hint = suggestion(name, {run.owner.name for run in known} - {name})
         others = "" if target.cluster else ", and --cluster those of a cluster"
         advice = hint or f": `paceline list` shows the runs{others}"
-        raise Stop(
-            exits.BAD_INPUT, f"there is no run of {f'the {kind} ' if kind else ''}{name} {place}{advice}"
-        )
+        raise NoSuchRun(f"there is no run of {f'the {kind} ' if kind else ''}{name} {place}{advice}")
     # A damaged resource whose run number is lost has the number 0, and may be the run that is meant.
     chosen = [run for run in named if not match["number"] or run.summary.run in (int(match["number"]), 0)]
     if not chosen:
         kept = ", ".join(str(run.summary.run) for run in named)
-        raise Stop(exits.BAD_INPUT, f"there is no run {reference}: the runs that are kept are {kept}")
+        raise NoSuchRun(f"there is no run {reference}: the runs that are kept are {kept}")
     return chosen
 
 
-async def results_at(client: Client, reference: str, target: Target) -> list[Result]:
+async def results_at(
+    client: Client, reference: str, target: Target, *, anywhere: bool = False
+) -> list[Result]:
+    """With `anywhere`, an archived run of another namespace will do, if the target's own has none."""
     if names_a_file(reference):
         return read_results(reference)
-    runs = await find_runs(client, reference, target)
+    if target.only_archive_has(reference):
+        return _archived(reference, target)
+    try:
+        runs = await find_runs(client, reference, target)
+    except NoSuchRun as missing:
+        try:
+            return _archived(reference, target.within(client), missing)
+        except NoSuchRun:
+            if not (anywhere and target.cluster):
+                raise
+        return _archived(reference, replace(target, cluster=False, namespace=None), missing)
     if not (ended := [run for run in runs if run.ended]):
         raise Stop(exits.BAD_INPUT, f"{runs[-1].reference} has not ended yet")
     if ended[-1].of_a_suite:
@@ -164,15 +180,22 @@ async def results_at(client: Client, reference: str, target: Target) -> list[Res
     return [await result_of(client, ended[-1])]
 
 
+def _archived(reference: str, target: Target, missing: NoSuchRun | None = None) -> list[Result]:
+    from paceline.cli.archive.finding import find_archived  # most commands do without the archive
+
+    return [find_archived(reference, target, missing).result()]
+
+
 def without_suites(results: Sequence[Result], target: Target, consumer: str) -> list[RunResult]:
     """The results, for a command or an option that takes only Benchmarks' runs. A suite's is bad input."""
     for result in results:
         if isinstance(result, SuiteResult):
+            command = target.archive_command if target.archived else target.command
             suite = f"suite:{result.name}/{result.run}"
             raise Stop(
                 exits.BAD_INPUT,
                 f"{result.name}/{result.run} is a suite's run, and {consumer} takes a Benchmark's: name one "
-                f"of its steps, which `{target.command('list', suite)}` shows. The suite's own report ranks "
+                f"of its steps, which `{command('list', suite)}` shows. The suite's own report ranks "
                 "its variants, and has the trend over its runs",
             )
     return [result for result in results if isinstance(result, RunResult)]

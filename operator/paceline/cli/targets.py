@@ -6,21 +6,28 @@ import shlex
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paceline.cli.exits import BAD_INPUT, INTERRUPTED, RUN_FAILED, Stop
 from paceline.cli.manifests.project import Project, Purpose
+from paceline.cli.run_names import ID_REFERENCE
 from paceline.client.protocol import Client, ClientError, Rejected
 from paceline.engine.core.damaged_records import DamagedRecord
+
+NO_ARCHIVE = "none"
 
 
 @dataclass(frozen=True)
 class Target:
-    """The values of `--cluster`, `--namespace` and `--context`."""
+    """The values of `--cluster`, `--namespace` and `--context`, and of the options that name an archive."""
 
     cluster: bool
     namespace: str | None
     context: str | None
+    archive: str | None = None
+    """The URL of the archive that the user has named, or NO_ARCHIVE."""
+    archived: bool = False
+    """Whether runs are looked for only in the archive."""
 
     @property
     def purpose(self) -> Purpose:
@@ -33,6 +40,19 @@ class Target:
         flags += ["--context", self.context] if self.context else []
         return shlex.join(["paceline", *words, *flags])
 
+    def archive_command(self, *words: str) -> str:
+        """As `command`, for one that reads only this target's archive."""
+        flags = ["--archive", self.archive] if self.archive else ["--archived"]
+        return shlex.join(["paceline", *words, *flags, *(["-n", self.namespace] if self.namespace else [])])
+
+    def only_archive_has(self, reference: str | None) -> bool:
+        """Whether no backend is asked for this run, so that none need exist."""
+        return self.archived or bool(reference and ID_REFERENCE.fullmatch(reference))
+
+    def within(self, client: Client) -> "Target":
+        """This target with the namespace that the client uses, which may be the kubeconfig's."""
+        return replace(self, namespace=client.namespace)
+
     def for_project(self, project: Project) -> "Target":
         """This target with the manifests' namespace, which must agree with -n, as for kubectl."""
         named = {
@@ -42,7 +62,7 @@ class Target:
         namespaces = sorted(filter(None, named | {self.namespace}))
         if self.cluster and len(namespaces) > 1:
             raise Stop(BAD_INPUT, f"one run has one namespace, but {' and '.join(namespaces)} are named")
-        return Target(self.cluster, next(iter(namespaces), None), self.context)
+        return replace(self, namespace=next(iter(namespaces), None))
 
 
 def with_client(target: Target, work: Callable[[Client], Awaitable[int]]) -> int:

@@ -30,6 +30,10 @@ class RequestError(Exception):
 class Client(Protocol):
     """Implemented by `LocalClient` and `ClusterClient`. Names are those of one home or one namespace."""
 
+    @property
+    def namespace(self) -> str | None:
+        """None for a home."""
+
     async def put(self, manifest: Json, blobs: Blobs | None = None) -> None:
         """Create or update a DataCache, a ConfigMap or a suite that has a schedule.
 

@@ -27,5 +27,10 @@ def run_id(resource: Resource, run: PastRun) -> str:
 
 def record_names(resource: Resource, run: PastRun, kept: Iterable[str]) -> list[str]:
     """Which of the records in the run's kept scope the archive needs. Those of its artifacts come on top."""
-    roles = {child_name(resource, run.run, role) for role in ("result", "plan", "parameters")}
-    return sorted(name for name in kept if name in roles or name.endswith(LOG_SUFFIX))
+    fixed = fixed_records(resource, run.run)
+    return sorted(name for name in kept if name in fixed or name.endswith(LOG_SUFFIX))
+
+
+def fixed_records(resource: Resource, number: int) -> list[str]:
+    """The archived records whose names are known without a listing. The result has the run's parameters."""
+    return [child_name(resource, number, role) for role in ("result", "plan")]

@@ -36,6 +36,8 @@ _CANCEL = "cancel-"
 class LocalClient:
     """Implements the CLI's Client with PACELINE_HOME and this process's own controller."""
 
+    namespace = None
+
     def __init__(self, home: Home, agent: Agent, backend: LocalBackend, queue: WorkQueue) -> None:
         self._home = home
         self._agent = agent

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from paceline.api.results.artifacts import Artifact
-from paceline.cli.artifacts import fetch
+from paceline.cli.artifacts import fetch, reader
 from paceline.cli.exits import Stop
 from paceline.reports.artifacts import path_of
 
@@ -26,7 +26,7 @@ def artifact(name="file", label="load", record="stored"):
 
 
 def write(out, *artifacts):
-    asyncio.run(fetch(StandInClient(), SimpleNamespace(), artifacts, out))
+    asyncio.run(fetch(reader(StandInClient(), SimpleNamespace()), artifacts, out))
 
 
 def files_in(folder):

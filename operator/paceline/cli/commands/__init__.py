@@ -5,7 +5,17 @@ Each command imports its implementation only when it runs, so that `--help` and 
 
 import click
 
-from paceline.cli.commands import artifacts, authoring, caches, completion, doctor, imports, reports, runs
+from paceline.cli.commands import (
+    archive,
+    artifacts,
+    authoring,
+    caches,
+    completion,
+    doctor,
+    imports,
+    reports,
+    runs,
+)
 from paceline.cli.entry_point import Program
 
 
@@ -21,6 +31,6 @@ def main() -> None:
 for command in (
     *(authoring.init, authoring.validate, authoring.render, imports.import_),
     *(runs.run, runs.list_, runs.logs, artifacts.artifacts, runs.cancel, reports.report, reports.compare),
-    *(caches.cache, doctor.doctor, completion.completion),
+    *(archive.archive, caches.cache, doctor.doctor, completion.completion),
 ):
     main.add_command(command)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from paceline.cli.commands.archive_options import with_archived
 from paceline.cli.commands.completion import complete_runs
 from paceline.cli.commands.options import with_exit_code, with_output, with_target
 
@@ -24,18 +25,17 @@ if TYPE_CHECKING:
 @with_output
 @with_exit_code
 @with_target
+@with_archived
 def artifacts(
     run: str, out: str | None, label: str | None, worker: int | None, output: str, target: "Target"
 ) -> int:
-    """List or fetch the files that a run's workers left. RUN is NAME/NUMBER, or NAME for its latest ended."""
-    from paceline.cli.artifacts import show_artifacts
-    from paceline.cli.targets import with_client
+    """List or fetch the files that a run's workers left.
+
+    RUN is NAME/NUMBER, NAME for its latest ended run, or an archived run's @ID.
+    """
+    from paceline.cli import reading
+    from paceline.cli.artifacts import Selection
 
     if out == "":  # as from a shell variable that is not set
         raise click.BadParameter("it is empty: write . for the current folder", param_hint="--out")
-    return with_client(
-        target,
-        lambda client: show_artifacts(
-            client, run, target, label=label, worker=worker, out=out, output=output
-        ),
-    )
+    return reading.artifacts(run, Selection(label, worker, out, output), target)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from paceline.cli import exits
+from paceline.cli.commands.archive_options import take_archive_options
 from paceline.cli.commands.caliper_flags import given_flags
 from paceline.cli.exits import Stop
 from paceline.reports.text import printable
@@ -67,9 +68,10 @@ def with_target(command: Command) -> Command:
     def with_options(cluster: bool, namespace: str | None, context: str | None, **options: Any) -> int:
         from paceline.cli.targets import Target
 
-        if (namespace or context) and not cluster:
+        archive, archived = take_archive_options(options, namespace_alone=bool(namespace) and not cluster)
+        if (context or (namespace and not archived)) and not cluster:
             raise Stop(exits.BAD_INPUT, "-n and --context need --cluster")
-        return command(target=Target(cluster, namespace, context), **options)
+        return command(target=Target(cluster, namespace, context, archive, archived), **options)
 
     return with_options
 

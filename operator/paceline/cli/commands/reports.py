@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from paceline.cli import exits
+from paceline.cli.commands.archive_options import with_archived
 from paceline.cli.commands.completion import complete_results
 from paceline.cli.commands.options import with_exit_code, with_target
 from paceline.cli.exits import Stop
@@ -34,11 +35,12 @@ with_out = click.option(
 @with_out
 @with_exit_code
 @with_target
+@with_archived
 def report(reference: str, output: str | None, out: str | None, target: "Target") -> int:
     """Write a run's report, by default as one HTML file.
 
-    RUN is NAME for the latest ended run of a Benchmark or a suite, NAME/NUMBER, a result file, or -
-    for standard input. Where both have the name, write benchmark:NAME or suite:NAME.
+    RUN is NAME for the latest ended run of a Benchmark or a suite, NAME/NUMBER, an archived run's @ID, a
+    result file, or - for standard input. Where both have the name, write benchmark:NAME or suite:NAME.
     """
     from paceline.api.results.suite import SuiteResult
     from paceline.cli.lookup import load_results, without_suites
@@ -80,6 +82,7 @@ def report(reference: str, output: str | None, out: str | None, target: "Target"
 @with_out
 @with_exit_code
 @with_target
+@with_archived
 def compare(
     references: tuple[str, ...],
     limits: tuple[str, ...],
@@ -89,7 +92,8 @@ def compare(
 ) -> int:
     """Show runs side by side, each against the first, and what sets them apart.
 
-    Each is NAME for a Benchmark's latest ended run, NAME/NUMBER, a result file, or - for standard input.
+    Each is NAME for a Benchmark's latest ended run, NAME/NUMBER, an archived run's @ID, a result file, or -
+    for standard input.
     """
     from paceline.cli.lookup import load_results, without_suites
     from paceline.cli.report_destination import choose

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from paceline.cli import exits
+from paceline.cli.commands.archive_options import with_archived, with_destination
 from paceline.cli.commands.caliper_flags import WithCaliperFlags
 from paceline.cli.commands.completion import complete_names, complete_results, complete_runs
 from paceline.cli.commands.options import (
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     "--replay",
     metavar="RUN",
     shell_complete=complete_results,
-    help="Use the shared parameters and the seed of an earlier run: NAME, NAME/NUMBER or a result file.",
+    help="Use the shared parameters and the seed of an earlier run: NAME, NAME/NUMBER, @ID or a result file.",
 )
 @click.option(
     "--scheduled", is_flag=True, help="Follow the runs that a suite's schedule starts, until Ctrl-C."
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 @with_output
 @with_exit_code
 @with_target
+@with_destination
 def run(
     files: tuple[str, ...],
     settings: tuple[str, ...],
@@ -71,13 +73,12 @@ def run(
 @with_output
 @with_exit_code
 @with_target
+@with_archived
 def list_(name: str | None, steps: bool, output: str, target: "Target") -> int:
     """List the runs of one Benchmark, of one suite with its steps, or of all."""
-    from paceline.cli import listing, targets
+    from paceline.cli import reading
 
-    return targets.with_client(
-        target, lambda client: listing.list_runs(client, name, target, output, steps=steps)
-    )
+    return reading.runs(name, target, output, steps=steps)
 
 
 @click.command()
@@ -86,12 +87,15 @@ def list_(name: str | None, steps: bool, output: str, target: "Target") -> int:
 @click.option("--worker", type=click.IntRange(min=0), metavar="N", help="Only this worker. The first is 0.")
 @with_exit_code
 @with_target
+@with_archived
 def logs(run: str, label: str | None, worker: int | None, target: "Target") -> int:
-    """Show what a run's workers and systems printed. RUN is NAME/NUMBER, or NAME for its latest."""
-    from paceline.cli.logs import show_logs
-    from paceline.cli.targets import with_client
+    """Show what a run's workers and systems printed.
 
-    return with_client(target, lambda client: show_logs(client, run, label, worker, target))
+    RUN is NAME/NUMBER, NAME for its latest run, or an archived run's @ID.
+    """
+    from paceline.cli import reading
+
+    return reading.logs(run, label, worker, target)
 
 
 @click.command()

@@ -30,9 +30,12 @@ async def run_benchmark(
         display.note(note)
     number = await _start(runner, document, replayed)
     result = RunResult.model_validate(await runner.follow("Benchmark", document.name, number))
-    for note in write_traces(spec, result, document.folder):
-        display.note(note)
-    code = runner.show(result)
+    try:
+        for note in write_traces(spec, result, document.folder):
+            display.note(note)
+        code = runner.show(result)
+    finally:  # also when the report cannot be written
+        await runner.archive("Benchmark", result)
     for note in notes_after(replayed, result) if replayed else ():
         display.note(note)
     display.note(await _next_step(runner.client, result, runner.target))

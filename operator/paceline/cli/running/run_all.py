@@ -25,7 +25,7 @@ async def run_project(
 ) -> int:
     earlier: dict[str, RunResult] = {}
     if replay is not None:
-        results = await results_at(client, replay, target)
+        results = await results_at(client, replay, target, anywhere=True)
         runs = [each for each in results if isinstance(each, RunResult)]
         earlier = choose_replayed(runs or without_suites(results, target, "--replay"), project)
     runner, worst = (

@@ -15,9 +15,10 @@ from paceline.cli.manifests.documents import Document
 from paceline.cli.progress import ProgressDisplay
 from paceline.cli.result_files import Result
 from paceline.cli.running.following import follow
-from paceline.cli.targets import Target
+from paceline.cli.targets import NO_ARCHIVE, Target
 from paceline.client.protocol import Blobs, Client, RequestError
 from paceline.engine.core.state import Files, Kind
+from paceline.reports.text import one_line
 from paceline.results.masking import for_people, masked
 
 
@@ -52,6 +53,13 @@ class Runner:
                 )
         finally:
             self.display.clear()
+
+    async def archive(self, kind: Kind, result: Result) -> None:
+        if self.target.archive != NO_ARCHIVE:
+            from paceline.cli.archive.keeping import keep  # a run starts sooner without it
+
+            for note in await keep(self.client, self.target, kind, result.name, result.run):
+                self.display.note(one_line(note), "yellow" if note.startswith("warning") else "")
 
     def show(self, result: Result) -> int:
         """Print a result, and return its exit code."""

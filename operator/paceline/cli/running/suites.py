@@ -37,7 +37,9 @@ async def run_on_schedule(runner: Runner, document: Document) -> int:
 
 
 async def _finish(runner: Runner, name: str, number: int) -> int:
-    code = runner.show(SuiteResult.model_validate(await runner.follow("BenchmarkSuite", name, number)))
+    result = SuiteResult.model_validate(await runner.follow("BenchmarkSuite", name, number))
+    code = runner.show(result)
+    await runner.archive("BenchmarkSuite", result)
     reference = await reference_to(runner.client, "BenchmarkSuite", name, number)
     runner.display.note(f"Next: {runner.target.command('report', reference)}")
     return code

@@ -50,6 +50,10 @@ class ClusterClient:
         self._namespace = namespace
         self._creations: set[asyncio.Task[Json]] = set()
 
+    @property
+    def namespace(self) -> str:
+        return self._namespace
+
     async def put(self, manifest: Json, blobs: Blobs | None = None) -> None:
         async with self._with_blobs(manifest, blobs):
             await self._replace(manifest)
