@@ -28,7 +28,7 @@ generate: .venv/.base
 	$(BIN)/python hack/generate.py
 
 bench: .venv/.dev
-	$(if $(filter cache cluster,$(or $(filter-out --%,$(PARTS)),cluster)),hack/cluster up)
+	$(if $(filter cache cluster pod-memory,$(or $(filter-out --%,$(PARTS)),cluster)),hack/cluster up)
 	$(BIN)/python -m benchmarks $(PARTS)
 
 soak: .venv/.dev

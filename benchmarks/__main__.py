@@ -20,6 +20,7 @@ from benchmarks import (
     memory,
     noop,
     pacing,
+    pod_memory,
     product,
     round_gap,
     short_rounds,
@@ -44,6 +45,7 @@ PARTS: dict[str, Part] = {
     "cache-local": cache.locally,
     "cache": cache.on_the_cluster,
     "cluster": round_gap.measure,
+    "pod-memory": pod_memory.measure,
     "memory-flat": memory.over_time,
 }
 DEFAULT = [name for name in PARTS if name != "memory-flat"]

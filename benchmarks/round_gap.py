@@ -1,8 +1,9 @@
-"""On the cluster: the time between two rounds against a bare Job, and how far apart workers start."""
+"""On the cluster: the time between two rounds with and without workersPerPod, and how far apart workers start."""
 
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -12,10 +13,11 @@ from benchmarks.cluster import Namespace
 from benchmarks.processes import Failure
 from benchmarks.table import Row, note, with_spread
 from paceline.api.results.round import RoundResult
+from paceline_sdk.shared.packing import Packing
 
 # By worker count: how many rounds, and how many bare Jobs.
-_FULL = {1: (4, 3), 10: (6, 3), 50: (2, 1), 100: (2, 1)}
-_QUICK = {1: (2, 1), 10: (2, 1)}
+_FULL = {1: (4, 3), 10: (6, 3), 50: (2, 1), 96: (2, 1)}
+_QUICK = {1: (2, 1), 24: (2, 1)}
 _BARE_POD = """
 import time
 print(time.time(), flush=True)
@@ -26,32 +28,71 @@ time.sleep(600)
 
 
 def measure(scratch: Path, quick: bool) -> Iterator[Row]:
+    sizes, many = (_QUICK, 24) if quick else (_FULL, 96)
+    gaps: dict[int, list[float]] = {}
     with cluster.namespace() as namespace:
-        for workers, (count, jobs) in (_QUICK if quick else _FULL).items():
+        for workers, (count, jobs) in sizes.items():
             bare = [_bare_job(scratch, namespace, workers) for _ in range(jobs - jobs // 2)]
-            rounds = _rounds(scratch, namespace, workers, count)
+            rounds = _rounds(scratch, namespace, Packing(workers), count)
             bare += [_bare_job(scratch, namespace, workers) for _ in range(jobs // 2)]
-            gaps = [max(_starts(later)) - _end(earlier) for earlier, later in pairwise(rounds)]
-            note(f"{workers} workers: gaps of {_listed(gaps)} s, bare Jobs of {_listed(bare)} s")
-            gap, job = median(gaps), median(bare)
-            limit = 1.3 * job + 1
-            work = f"from one round to the next, {workers} worker{'s' * (workers > 1)}"
-            target = f"at most 1.3x + 1 s: {limit:.2f} s"
-            figure, peer = with_spread(gaps, ".2f", "s"), f"a bare Job: {with_spread(bare, '.2f', 's')}"
-            yield Row(work, figure, peer, gap / job, target, gap <= limit)
+            gaps[workers] = _gaps(rounds)
+            note(f"{workers} workers: gaps of {_listed(gaps[workers])} s, bare Jobs of {_listed(bare)} s")
+            yield _against(Packing(workers), gaps[workers], "a bare Job", bare)
             if workers > 1:
-                following = _bare_job(scratch, namespace, workers, after_another=True)
-                peer = f"a bare Job while another is deleted: {with_spread([following], '.2f', 's')}"
-                yield Row(work, figure, peer, gap / following)
-                yield _skew(workers, rounds)
+                following = [_bare_job(scratch, namespace, workers, after_another=True)]
+                yield _against(
+                    Packing(workers), gaps[workers], "a bare Job while another is deleted", following
+                )
+                yield _skew(Packing(workers), rounds)
+        yield from _many_packed(scratch, namespace, Packing(many, 12), gaps[many], 2 if quick else 6)
+        yield from _one_pod(scratch, namespace, *((1, 2) if quick else (3, 4)))
 
 
-def _rounds(scratch: Path, namespace: Namespace, workers: int, count: int) -> list[RoundResult]:
-    round_ = {"requiredWorkers": workers, "txNumber": workers, "workload": {"module": "workloads:Pause"}}
-    manifest = product.benchmark(f"gap-{workers}", *[round_] * count)
+def _many_packed(
+    scratch: Path, namespace: Namespace, packing: Packing, unpacked: list[float], count: int
+) -> Iterator[Row]:
+    rounds = _rounds(scratch, namespace, packing, count)
+    row = _against(packing, _gaps(rounds), f"as {packing.workers} pods", unpacked)
+    yield replace(row, target="at most 0.2x", holds=median(_gaps(rounds)) <= median(unpacked) / 5)
+    yield _skew(packing, rounds)
+
+
+def _one_pod(scratch: Path, namespace: Namespace, runs: int, count: int) -> Iterator[Row]:
+    """The two take turns, since the machine's speed drifts by more than their difference."""
+    packing, single, packed, rounds = Packing(10, 10), [], [], []
+    for _ in range(runs):
+        single += _gaps(_rounds(scratch, namespace, Packing(1), count))
+        rounds += (latest := _rounds(scratch, namespace, packing, count))
+        packed += _gaps(latest)
+    note(f"10 workers in one pod: gaps of {_listed(packed)} s, and 1 worker: {_listed(single)} s")
+    limit, row = 1.5 * median(single) + 0.3, _against(packing, packed, "1 worker", single)
+    yield replace(row, target=f"at most 1.5x + 0.3 s: {limit:.2f} s", holds=median(packed) <= limit)
+    yield _skew(packing, rounds)
+
+
+def _against(packing: Packing, gaps: list[float], peer: str, theirs: list[float]) -> Row:
+    work, figure = f"from one round to the next, {_named(packing)}", with_spread(gaps, ".2f", "s")
+    return Row(work, figure, f"{peer}: {with_spread(theirs, '.2f', 's')}", median(gaps) / median(theirs))
+
+
+def _named(packing: Packing) -> str:
+    if packing.per_pod == 1:
+        return "1 worker" if packing.workers == 1 else f"{packing.workers} workers as {packing.pods} pods"
+    return f"{packing.workers} workers " + (
+        "in one pod" if packing.pods == 1 else f"at {packing.per_pod} a pod"
+    )
+
+
+def _rounds(scratch: Path, namespace: Namespace, packing: Packing, count: int) -> list[RoundResult]:
+    size = {"requiredWorkers": packing.workers, "workersPerPod": packing.per_pod, "txNumber": packing.workers}
+    manifest = product.benchmark("gap", *[size | {"workload": {"module": "workloads:Pause"}}] * count)
     run = product.run(scratch, manifest, namespace=namespace.name, env=namespace.env, timeout=600)
     namespace.clear()
     return run.result.rounds
+
+
+def _gaps(rounds: list[RoundResult]) -> list[float]:
+    return [max(_starts(later)) - _end(earlier) for earlier, later in pairwise(rounds)]
 
 
 def _bare_job(scratch: Path, namespace: Namespace, pods: int, *, after_another: bool = False) -> float:
@@ -88,11 +129,11 @@ def _start_job(scratch: Path, namespace: Namespace, pods: int) -> tuple[str, flo
     return name, applied
 
 
-def _skew(workers: int, rounds: list[RoundResult]) -> Row:
+def _skew(packing: Packing, rounds: list[RoundResult]) -> Row:
     behind = sorted(start - min(starts) for starts in map(_starts, rounds) for start in starts)
     p99 = behind[math.ceil(0.99 * len(behind)) - 1] * 1e3
-    work = f"start skew, p99 of {len(behind)} starts, {workers} workers"
-    if workers > 10:
+    work = f"start skew, p99 of {len(behind)} starts, {_named(packing)}"
+    if packing.workers > 10:
         return Row(work, f"{p99:.1f} ms")
     return Row(work, f"{p99:.1f} ms", target="under 10 ms", holds=p99 < 10)
 

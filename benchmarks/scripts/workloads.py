@@ -1,6 +1,7 @@
 """The workloads that Paceline runs in its own benchmarks."""
 
 import asyncio
+from pathlib import Path
 
 from paceline_sdk import Operation, Workload
 
@@ -41,3 +42,13 @@ class Count(Workload):
     async def cleanup(self) -> None:
         rows = self.context.outputs["round-0"][0]["rows"]
         self.context.publish("seen", {"count": self.count, "indexes": self.indexes, "rows": rows})
+
+
+class Idle(Workload):
+    """Publishes the proportional memory of each process in its pod, while all workers are there."""
+
+    async def submit(self, operation: Operation) -> None:
+        await asyncio.sleep(1)
+        sizes = [path.read_text().split("Pss:")[1] for path in Path("/proc").glob("[0-9]*/smaps_rollup")]
+        self.context.publish("pss", [int(size.split()[0]) * 1024 for size in sizes])
+        await asyncio.sleep(1)

@@ -121,6 +121,13 @@ def test_the_http_example_needs_no_code(backend):
     assert result["rounds"][1]["succeeded"] == 20_000
 
 
+@pytest.mark.slow
+def test_the_example_with_many_workers_has_two_pods(backend):
+    one, many = backend.run(EXAMPLES / "many-workers" / "benchmark.yaml").passed()["rounds"]
+    assert (one["workersPerPod"], many["succeeded"]) == (None, 2400)
+    assert [each["pod"] for each in many["workerFigures"]] == [0] * 12 + [1] * 12
+
+
 @pytest.mark.slow_on_cluster
 def test_the_bundle_examples_workload_reads_its_csv_and_its_script_finds_a_second_one(backend):
     login, count = backend.run(EXAMPLES / "bundle" / "benchmark.yaml").passed()["rounds"]
