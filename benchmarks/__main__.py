@@ -51,6 +51,8 @@ PARTS: dict[str, Part] = {
 DEFAULT = [name for name in PARTS if name != "memory-flat"]
 SOAK: dict[str, Part] = {
     "crowd": crowd.one_round,
+    "crowd-packed": crowd.one_packed_round,
+    "timeline": crowd.timeline,
     "long-run": crowd.many_rounds,
     "workers": growth.with_workers,
     "benchmarks-queued": growth.with_queued_benchmarks,

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.processes import Failure
 from benchmarks.product import REPOSITORY
-from benchmarks.simulated.workers import Script, Worker
+from benchmarks.simulated.workers import PackedPod, Pod, Script
 from paceline.api.base import Json
 from paceline.api.results.records import RunResult
 from paceline.api.status.common import END_PHASES
@@ -74,12 +74,13 @@ class Fleet:
                     watched.ended.set()
         raise Failure("the operator's process has ended")
 
-    async def _work(self, name: str, task: str, workers: int) -> None:
-        finished = asyncio.Barrier(workers)
+    async def _work(self, name: str, task: str, pods: int) -> None:
+        script, finished = self._runs[name].script, asyncio.Barrier(pods)
+        # The shared parameters are prepared by a single worker, whatever the rounds' packing.
+        kind = PackedPod if script.per_pod > 1 and pods > 1 else Pod
         async with asyncio.TaskGroup() as group:
-            for index in range(workers):
-                worker = Worker(self._port, f"{task}-{index}", next(self._numbers), finished)
-                group.create_task(worker.work(self._runs[name].script))
+            for index in range(pods):
+                group.create_task(kind(self._port, task, index, script, finished).work(next(self._numbers)))
                 await asyncio.sleep(_START_GAP)
         self._send({"ended": task, "of": name})
 

@@ -1,4 +1,4 @@
-"""A simulated worker: it follows the protocol as the SDK does, and reports a load recorded before."""
+"""A simulated pod: it follows the protocol as the SDK does, and reports a load recorded before."""
 
 import asyncio
 import json
@@ -13,7 +13,7 @@ from paceline.api.base import Json
 
 @dataclass
 class Script:
-    """What the workers of one Benchmark do in each round."""
+    """What the pods of one Benchmark do in each round."""
 
     loads: list[Load]
     seconds: float = 0
@@ -21,49 +21,68 @@ class Script:
     last_report: float = 0
     """When the last of them began to send its measurement."""
 
+    @property
+    def per_pod(self) -> int:
+        return len(self.loads[0].progress)
 
-class Worker:
-    def __init__(self, port: int, token: str, number: int, finished: asyncio.Barrier) -> None:
-        """All workers of the task wait at `finished` before they send their measurements."""
-        self._finished = finished
-        self._address = f"127.0.{number // 250 % 250}.{number % 250 + 1}"  # each pod has its own
+
+class Pod:
+    """A pod with a single worker. All pods of a task wait at `finished` before they send their results."""
+
+    path = "/v1/report"
+
+    def __init__(self, port: int, task: str, index: int, script: Script, finished: asyncio.Barrier) -> None:
         self._port = port
-        self._token = token
+        self._token = f"{task}-{index}"
+        self._index = index
+        self._script = script
+        self._load = script.loads[index % len(script.loads)]
+        self._finished = finished
 
-    async def work(self, script: Script) -> None:
+    async def work(self, number: int) -> None:
+        """`number` gives it a loopback address of its own."""
+        address = f"127.0.{number // 250 % 250}.{number % 250 + 1}"
         self._reader, self._writer = await asyncio.open_connection(
-            "127.0.0.1", self._port, local_addr=(self._address, 0)
+            "127.0.0.1", self._port, local_addr=(address, 0)
         )
         try:
-            assignment = await self._ask("/v1/assignment")
+            assignment = await self._assignment()
             if assignment["kind"] == "prepare":
                 await self._conclude(json.dumps({"parameters": assignment["parameters"]}).encode(), "wait")
             else:
-                await self._measure(script, assignment["index"], assignment["total"])
+                await self._measure(min(max(assignment["total"] / 500, 1), 10))
         finally:
             self._writer.close()
 
-    async def _measure(self, script: Script, index: int, total: int) -> None:
-        load, pace = script.loads[index % len(script.loads)], max(1, total / 500)
-        while "startAt" not in (order := await self._report({"state": "ready", "seen": "wait", "wait": 10})):
+    async def _measure(self, pace: float) -> None:
+        while "startAt" not in (order := await self._send(self._report("ready"), "wait", 10)):
             pass
-        while (left := order["startAt"] + script.seconds - time.time()) > 0:
-            running = {"state": "running", "progress": load.progress}
-            await self._report(running | {"seen": "start", "wait": min(pace, left)})
+        while (left := order["startAt"] + self._script.seconds - time.time()) > 0:
+            await self._send(self._report("running"), "start", min(pace, left))
+        result = _joined(self._load.measurement, self._own_fields(order["startAt"]))
         # Otherwise a busy operator would delay the last report, and so shorten the time that follows it.
         await self._finished.wait()
-        script.last_report = time.monotonic()
-        # Unlike the rest, these differ from worker to worker, and so take their real room in a record.
-        own = json.dumps({"startAt": order["startAt"], "late": random.random() / 1000}).encode()
-        await self._conclude(load.measurement[:-1] + b"," + own[1:], "start")
+        self._script.last_report = time.monotonic()
+        await self._conclude(result, "start")
+
+    async def _assignment(self) -> Json:
+        return await self._ask("/v1/assignment")
+
+    def _report(self, state: str, position: int = 0) -> Json:
+        return {"state": state} | ({} if state == "ready" else {"progress": self._load.progress[position]})
+
+    def _own_fields(self, start: float) -> Json:
+        """Unlike the rest, these differ from worker to worker, and so take their real room in a record."""
+        return {"startAt": start, "late": random.random() / 1000}
 
     async def _conclude(self, result: bytes, seen: str) -> None:
         while seen != "stored":
-            body = b'{"state": "done", "wait": 10, "seen": "%s", "result": %s}' % (seen.encode(), result)
-            seen = (await self._ask("/v1/report", body))["order"]
+            seen = (await self._send(self._report("done"), seen, 10, result))["order"]
 
-    async def _report(self, report: Json) -> Json:
-        return await self._ask("/v1/report", json.dumps(report).encode())
+    async def _send(self, report: Json, seen: str, wait: float, result: bytes = b"") -> Json:
+        fields = report | {"seen": seen, "wait": wait}
+        body = _joined(b'{"result": %s}' % result, fields) if result else json.dumps(fields).encode()
+        return await self._ask(self.path, body)
 
     async def _ask(self, path: str, body: bytes = b"") -> Json:
         head = (
@@ -76,3 +95,42 @@ class Worker:
         if answer[9:12] != b"200":
             raise Failure(f"{self._token} was refused: {content!r}")
         return dict(json.loads(content))
+
+
+class PackedPod(Pod):
+    """A pod with several workers. Like the SDK's, it sends its measurement only until that is received."""
+
+    path = "/v1/reports"
+
+    @property
+    def _workers(self) -> range:
+        return range(self._index * self._script.per_pod, (self._index + 1) * self._script.per_pod)
+
+    async def _assignment(self) -> Json:
+        for worker in self._workers:
+            assignment = await self._ask(f"/v1/assignment?worker={worker}")
+        return assignment
+
+    def _report(self, state: str, position: int = 0) -> Json:
+        own = super()._report
+        return {"workers": {worker: own(state, at) for at, worker in enumerate(self._workers)}}
+
+    def _own_fields(self, start: float) -> Json:
+        own, listed = super()._own_fields, zip(self._workers, self._load.workers, strict=True)
+        return {
+            "workers": [each | own(start) | {"index": worker} for worker, each in listed],
+            "pod": {"index": self._index, "workers": len(self._workers), "cpus": len(self._workers)},
+        }
+
+    async def _conclude(self, result: bytes, seen: str) -> None:
+        answer: Json = {"order": seen, "received": []}
+        while (seen := answer["order"]) != "stored":
+            if answer["received"] == list(self._workers):
+                answer = await self._send({"workers": {}}, seen, 10)
+            else:
+                answer = await self._send(self._report("done"), seen, 10, result)
+
+
+def _joined(encoded: bytes, fields: Json) -> bytes:
+    """An encoded JSON object with more fields, without parsing it."""
+    return b"%s, %s" % (encoded[:-1], json.dumps(fields).encode()[1:])
