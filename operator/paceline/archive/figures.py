@@ -1,6 +1,7 @@
 """Lists every figure of a run for its summary, by the names that thresholds use."""
 
 import math
+import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,6 +16,7 @@ from paceline.results.evaluate.failures import TOLERATED, share_behind
 from paceline.results.evaluate.figures import figure_names, resolve, scope_of
 
 MOST_FIGURES = 10_000
+_LAST_PART = re.compile(r"(p[0-9]+\.[0-9]+|[\w-]+)$")
 
 
 def within_limit(figures: Sequence[SummaryFigure]) -> list[SummaryFigure]:
@@ -32,17 +34,30 @@ def suite_figures(result: SuiteResult, steps: Sequence[RunSummary]) -> list[Summ
     """Each variant's ranked figure and rows of the table, then the medians of its steps' other figures."""
     found: dict[tuple[str, str, str], SummaryFigure] = {}
     for variant in result.variants:
-        rows = (figure for row in variant.figures for figure in _of_row(row, result.repetitions))
+        rows = [figure for row in variant.figures for figure in _of_row(row, result.repetitions)]
         # The steps of a search each have another setting, so their median would mean nothing.
         own = [
             each.figures
             for each in steps
             if each.step_of and each.step_of.variant == variant.name and each.step_of.setting is None
         ]
-        for figure in (*_ranked(result, variant), *rows, *_medians(own, result.repetitions)):
+        medians = list(_medians(own, result.repetitions))
+        # A row does not say whether a threshold allows its failures, but the steps' figures do.
+        allowed = {_subject(each) for each in medians} - {
+            _subject(each) for each in medians if "failing" in each
+        }
+        for figure in rows:
+            if _subject(figure) in allowed:
+                figure.pop("failing", None)
+        for figure in (*_ranked(result, variant), *rows, *medians):
             figure["variant"] = variant.name
             found.setdefault((variant.name, figure["round"], figure["metric"]), figure)
     return list(found.values())
+
+
+def _subject(figure: SummaryFigure) -> tuple[str, str]:
+    """The round, and the scenario and operation that a figure's name starts with."""
+    return figure["round"], _LAST_PART.sub("", figure["metric"])
 
 
 def _of_round(round_: RoundResult) -> Iterator[SummaryFigure]:

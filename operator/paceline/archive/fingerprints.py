@@ -45,7 +45,7 @@ def suite_fingerprints(outline: Json | None, steps: Sequence[RunSummary]) -> Fin
 
 
 def machine_of(result: RunResult) -> str | None:
-    return result.origin.site if result.origin else None
+    return "; ".join(distinct(each for round_ in result.rounds for each in round_.machines)) or None
 
 
 def suite_machine(steps: Sequence[RunSummary]) -> str | None:

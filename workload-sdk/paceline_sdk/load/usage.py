@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from paceline_sdk.shared.machine import describe_machine
 from paceline_sdk.shared.values import Json
 from paceline_sdk.user_code.descriptors import RESERVE
 
@@ -45,7 +46,7 @@ class UsageMeter:
 
     def used(self) -> Json:
         with RESERVE.borrowed():
-            last, peak_rss = self._read(), self._peak_rss()
+            last, peak_rss, machine = self._read(), self._peak_rss(), describe_machine()
         first = self._first or last
         throttled = [seconds - first.throttled.get(path, seconds) for path, seconds in last.throttled.items()]
         # A thread that is missing from the first reading has started since, unless that reading failed.
@@ -57,6 +58,7 @@ class UsageMeter:
             "throttled": round(max([0, *throttled]), 6),
             "waited": round(max([0, *waited]), 6),
             "peakRss": peak_rss,
+            "machine": machine,
         }
 
     def _read(self) -> _Reading:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from paceline.api.base import Integer, Json, Number, Stored
 from paceline_sdk.shared import limits
+from paceline_sdk.shared.machine import MACHINE_LENGTH
 from paceline_sdk.shared.values import exact_json
 
 
@@ -61,6 +62,8 @@ class Usage(Stored):
     """For how many seconds its cgroup was throttled."""
     peak_rss: Count | None = None
     """Its peak resident memory, in bytes."""
+    machine: Annotated[str, Field(max_length=MACHINE_LENGTH)] | None = None
+    """The kind of machine that it ran on, in words and without a host's name."""
 
 
 class Trace(Stored):

@@ -233,6 +233,8 @@ class RoundResult(RoundSummary):
     """When the last operation of any worker ended, on the same clock as `startedAt`."""
     worker_figures: list[WorkerFigures] = Field(default_factory=list)
     """The figures of each worker that sent a measurement."""
+    machines: list[str] = Field(default_factory=list)
+    """The kinds of machine that the workers ran on, up to eight."""
     system_figures: list[SystemFigures] = Field(default_factory=list)
     """What each system used. Available locally, and on a cluster that serves metrics.k8s.io."""
     monitors: list[MonitorFigures] = Field(default_factory=list)

@@ -78,6 +78,7 @@ def merge_round(
         start_skew=max(lateness) - min(lateness) if lateness else 0.0,
         lateness=latency_of(aggregator.of_the_round("lateness")),
         worker_figures=[_worker(index, item, aggregated[index].operations) for index, item in read.items()],
+        machines=_machines(read),
         traces=merge_traces(read, workers),
         scenarios=list(scenarios),
         interval=interval,
@@ -138,6 +139,11 @@ def _worker(index: int, measurement: Measurement, operations: int) -> WorkerFigu
         start_lateness=measurement.late,
         started_at=None if start is None else start + measurement.late,
     )
+
+
+def _machines(measurements: Mapping[int, Measurement]) -> list[str]:
+    kinds = {item.usage.machine for item in measurements.values() if item.usage and item.usage.machine}
+    return sorted(kinds)[:8]
 
 
 def _target_rate(measurements: Mapping[int, Measurement]) -> float | None:
