@@ -19,7 +19,18 @@ _STORAGE = {"size": "1Mi", "storageClassName": "class"}
 _SYSTEM = {"image": "db", "port": 5432, "ports": {"admin": 9000}}
 _CA = "-----BEGIN CERTIFICATE-----"
 # These follow from the simulation's timing and its UIDs, so only their types are recorded.
-_VARYING = ("createdAt", "seconds", "start", "end", "origin", "wait", "host", "drawn")
+_VARYING = (
+    "createdAt",
+    "seconds",
+    "start",
+    "end",
+    "origin",
+    "wait",
+    "host",
+    "drawn",
+    "upload",
+    "generatedAt",
+)
 
 
 def _manifests():
@@ -78,6 +89,9 @@ def _manifests():
     }
     javascript = round_(workload={"module": "open.js"})
     yield benchmark(javascript, name="caliper", caliper=caliper, systems=[_SYSTEM | {"name": "chain"}])
+    remote = {"url": "s3://bucket/caches", "push": True, "scope": "team"}
+    yield data_cache("remote", generator=module, system=_SYSTEM, storage=_STORAGE, remote=remote)
+    yield benchmark(round_(), name="pushing", caches=[{"name": "remote"}])
 
 
 @cache

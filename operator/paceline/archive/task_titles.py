@@ -58,7 +58,9 @@ def fill_titles(cache: Resource, attempt: int) -> dict[str, str]:
     members = {member_role("system", each): f"system's member {each}" for each in range(limits.REPLICAS)}
     return {
         child_name(cache, attempt, role): f"filling {cache.name}, the {word}"
-        for role, word in (members | {"system": "system", "generate": "generator"}).items()
+        for role, word in (
+            members | {"system": "system", "generate": "generator", "pull": "pull", "push": "push"}
+        ).items()
     }
 
 

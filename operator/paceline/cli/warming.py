@@ -19,6 +19,7 @@ from paceline.engine.core.blobs import named_blobs
 from paceline.engine.core.errors import Failure
 from paceline.engine.core.state import Resource
 from paceline.engine.tasks.programs import flatten, lookup_in
+from paceline.reports.text import one_line
 
 # A request expires unless it is renewed. This allows for a laptop's clock being minutes behind the cluster's.
 _LEASE = 600.0
@@ -51,7 +52,12 @@ async def warm_project(client: Client, project: Project, output: str) -> int:
     for name, wanted in requests:
         entry, grant = await warm(client, name, wanted, display, interrupts)
         entry.users.remove(grant)
-        display.note(f"{name}: {'was warm already' if grant.hit else 'filled'}, key {entry.key:.12}")
+        how = (
+            "was warm already" if grant.hit else "pulled from the remote cache" if entry.pulled else "filled"
+        )
+        display.note(f"{name}: {how}, key {entry.key:.12}")
+        for warning in entry.remote.warnings if entry.remote and not grant.hit else ():
+            display.note(one_line(f"{name}: warning: {warning.reason}: {warning.message}"), "yellow")
         rows.append(entry_json(name, entry) | {"hit": grant.hit})
     print_rows(rows, output)
     return exits.PASSED

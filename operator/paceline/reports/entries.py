@@ -34,6 +34,7 @@ def entry_json(cache: str, entry: Entry) -> Json:
         "message": entry.message and masked_text(entry.message),
         "identifying": [name for name in entry.parameters if f"parameters.{name}" in entry.identity],
         "strategy": entry.source.strategy if entry.source and not entry.shared else None,
+        "remote": entry.remote and masked_data(entry.remote.dump()),
         "rejectedStrategies": entry.rejected,
         "users": [user.holder for user in entry.users],
     }
@@ -74,6 +75,8 @@ def print_details(rows: list[Json], stream: TextIO) -> None:
             ("in use by", ", ".join(row["users"])),
             ("cloned by", row["strategy"]),
             *((f"not by {name}", reason) for name, reason in row["rejectedStrategies"].items()),
+            *((f"remote {verb}", (row["remote"] or {}).get(verb)) for verb in ("pull", "push")),
+            *((each["reason"], each["message"]) for each in (row["remote"] or {}).get("warnings", ())),
             (row["reason"], row["message"]),
         ]
         console.print(line(f"{row['cache']} {row['key']}: {row['phase']}", "bold"))

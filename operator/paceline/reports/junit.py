@@ -17,7 +17,7 @@ from paceline.reports import leaderboard, suite_table
 from paceline.reports.artifacts import path_of
 from paceline.reports.events import event_figures
 from paceline.reports.own_metrics import own_figures
-from paceline.reports.summary import notes_of, unmeasured_rounds, verdict_of
+from paceline.reports.summary import cache_sources, notes_of, unmeasured_rounds, verdict_of
 from paceline.reports.text import one_line, printable
 from paceline.results.compare.differences import completed
 from paceline.results.compare.leaderboards import regression_in_words, show_median
@@ -40,7 +40,7 @@ def result_junit(result: RunResult) -> str:
     files = {
         f"artifact:{path_of(each)}": f"{each.size} bytes, sha256:{each.sha256}" for each in result.artifacts
     }
-    _properties(suite, {**own, **_tags(result), **files})
+    _properties(suite, {**own, **_tags(result), **files, **cache_sources(result)})
     case = _case(suite, "the run completed")
     if not completed(result):
         tag = "failure" if result.reason == Reason.ABORTED else "error"

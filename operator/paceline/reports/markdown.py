@@ -10,6 +10,7 @@ from paceline.reports.artifacts import artifact_notes
 from paceline.reports.summary import Tone
 from paceline.reports.text import one_line
 from paceline.results.compare.comparison import Comparison
+from paceline.results.evaluate.warnings import cache_warnings
 
 # This matches markup characters, the starts of lists, and text that GitHub would turn into a link or an
 # emoji.
@@ -67,9 +68,8 @@ def result_markdown(result: RunResult) -> str:
     notes += [("warn", f"{label}: not measured") for label in summary.unmeasured_rounds(result)]
     notes += artifact_notes(result)
     for cache in result.caches:
-        notes.append(("plain", f"cache {cache.name}: {summary.cache_outcome(cache)}, key {cache.key:.12}"))
-        if cache.warning:
-            notes.append(("warn", f"cache {cache.name}: {cache.warning}"))
+        notes.append(("plain", summary.cache_line(cache)))
+        notes += [("warn", f"cache {cache.name}: {each.message}") for each in cache_warnings(cache)]
     return _document([*blocks, _items(notes)])
 
 

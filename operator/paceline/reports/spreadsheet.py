@@ -17,9 +17,10 @@ from paceline.api.results.suite import SuiteResult
 from paceline.reports.events import event_figures
 from paceline.reports.own_metrics import own_figures
 from paceline.reports.suite_columns import table_columns
+from paceline.reports.summary import cache_sources
 from paceline.reports.text import one_line
 from paceline.results.evaluate.builtin_metrics import builtin_reading
-from paceline.results.evaluate.warnings import cache_warning_reason
+from paceline.results.evaluate.warnings import cache_warnings
 
 Value = str | float | None
 
@@ -78,7 +79,7 @@ def result_csv(result: RunResult) -> str:
 
 def _is_new_column(name: str) -> bool:
     """Release 0.1.0 had no such columns, so they go after those whose positions a script may rely on."""
-    return name == "scenario" or name.startswith(("step.", "event.", "artifacts."))
+    return name == "scenario" or name.startswith(("step.", "event.", "artifacts.", "cache."))
 
 
 def suite_csv(result: SuiteResult) -> str:
@@ -130,7 +131,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         "duration": round_.duration,
     }
     reasons = [warning.reason for warning in round_.warnings]
-    reasons += sorted({cache_warning_reason(cache) for cache in result.caches if cache.warning})
+    reasons += sorted({each.reason for cache in result.caches for each in cache_warnings(cache)})
     whole: dict[str, Value] = {
         **common,
         "thresholdsMissed": sum(not verdict.passed for verdict in round_.thresholds),
@@ -139,7 +140,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
     if round_.has_operations:
         whole |= {"sendRate": round_.send_rate, "unsent": round_.unsent, "resent": round_.resent}
         whole |= _figures(round_) | {OUTAGE: round_.longest_outage}
-    whole |= event_figures(round_)
+    whole |= event_figures(round_) | cache_sources(result)
     whole |= {f"metric.{name}": round_.metrics.get(name) for name in (*round_.metric_info, *round_.metrics)}
     whole |= {f"metric.{name}": value for name, value in own_figures(round_.own_metrics).items()}
     whole |= {f"monitor.{monitor.name}": monitor.mean for monitor in round_.monitors}

@@ -58,7 +58,17 @@ def tags_line(result: Result) -> str:
 
 def cache_outcome(cache: CacheResult) -> str:
     miss = f"miss ({cache.message})" if cache.message else "miss"
-    return {True: "hit", False: miss, None: "not reached"}[cache.hit]
+    outcome = {True: "hit", False: miss, None: "not reached"}[cache.hit]
+    return "remote hit" if cache.source == "remote" else outcome
+
+
+def cache_line(cache: CacheResult) -> str:
+    source = f", source {cache.source}" if cache.source else ""
+    return f"cache {cache.name}: {cache_outcome(cache)}, key {cache.key:.12}{source}"
+
+
+def cache_sources(result: RunResult) -> dict[str, str]:
+    return {f"cache.{cache.name}.source": cache.source for cache in result.caches if cache.source}
 
 
 def rows_of(round_: RoundResult) -> Iterator[Row]:

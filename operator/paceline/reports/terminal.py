@@ -11,7 +11,7 @@ from paceline.reports.artifacts import artifact_notes
 from paceline.reports.summary import (
     HEADINGS,
     Tone,
-    cache_outcome,
+    cache_line,
     notes_of,
     rows_of,
     tags_line,
@@ -21,6 +21,7 @@ from paceline.reports.summary import (
 from paceline.reports.tables import STYLES, console_for, line, print_table
 from paceline.reports.text import one_line
 from paceline.results.compare.comparison import Comparison
+from paceline.results.evaluate.warnings import cache_warnings
 
 
 def print_result(result: RunResult, stream: TextIO) -> None:
@@ -32,9 +33,9 @@ def print_result(result: RunResult, stream: TextIO) -> None:
     if result.tags:
         console.print(_note(tags_line(result)))
     for cache in result.caches:
-        console.print(_note(f"cache {cache.name}: {cache_outcome(cache)}, key {cache.key:.12}"))
-        if cache.warning:
-            console.print(_note(f"warning: {cache.warning}", "warn"))
+        console.print(_note(cache_line(cache)))
+        for warning in cache_warnings(cache):
+            console.print(_note(f"warning: {warning.message}", "warn"))
     rows = [row for round_ in result.rounds if round_.has_operations for row in rows_of(round_)]
     if rows:
         console.print()

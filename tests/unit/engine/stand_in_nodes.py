@@ -15,6 +15,7 @@ from paceline_sdk.shared.links import OWN_VOLUME
 from tests.unit.engine.calls import get_assignment, post_report
 from tests.unit.engine.stand_in_api_server import controller_uid, ended
 from tests.unit.engine.stand_in_members import StandInMember, StandInSupervisor, command_of, supervisor_option
+from tests.unit.engine.stand_in_store import StandInStore
 from tests.unit.engine.virtual_time import Clock
 from tests.unit.results.sample_measurements import measurement
 
@@ -49,6 +50,7 @@ class StandInNodes:
         """How long a member that its supervisor has started again takes to be ready."""
         self.pull_time = lambda pod: 0
         """How long after its gate this pod's program starts."""
+        self.store = StandInStore(self._promises)
         self._gates = {}
         self._server.watchers.append(self._react)
 
@@ -215,6 +217,9 @@ class StandInNodes:
             await self._simulation.call(lambda broker: post_report(broker, caller, Report(state="working")))
             await asyncio.sleep(assignment["monitors"]["wait"])
             result = {"answers": [{"mean": 0.5}] * len(assignment["monitors"]["queries"])}
+        elif kind in ("pull", "push"):
+            await self._simulation.call(lambda broker: post_report(broker, caller, Report(state="working")))
+            result = await getattr(self.store, kind)(job, pod, assignment)
         elif kind == "seal":
             self._promises.members.sealed(job)
             self._promises.write(pod, "manifest")

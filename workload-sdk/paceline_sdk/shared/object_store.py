@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-Cause = Literal["down", "slow", "full", "refused", "no-bucket", "missing", "exists", "invalid", "failed"]
+Cause = Literal[
+    "down", "slow", "full", "refused", "no-bucket", "missing", "exists", "too-large", "invalid", "failed"
+]
 
 TIMEOUT_VARIABLE = "PACELINE_STORE_TIMEOUT"
 DEFAULT_TIMEOUT = 60.0
@@ -31,6 +33,7 @@ _PHRASES: dict[Cause, str] = {
     "no-bucket": "the store has no such bucket",
     "missing": "the object is missing",
     "exists": "the object exists already",
+    "too-large": "the object is too large",
     "invalid": "the store's settings are not valid",
     "failed": "the store failed",
 }
@@ -132,10 +135,13 @@ class Store:
     def get(self, key: str) -> bytes:
         return bytes(self.get_buffer(key))
 
-    def get_buffer(self, key: str) -> memoryview:
-        """Read an object without the copy that `get` makes."""
+    def get_buffer(self, key: str, limit: float = math.inf) -> memoryview:
+        """Read an object of at most `limit` bytes, without the copy that `get` makes."""
         with self._errors(key):
-            return memoryview(self._client().get(key).bytes())
+            answer = self._client().get(key)
+            if answer.meta["size"] > limit:
+                raise StoreError("too-large", f"{self.url}/{key}")
+            return memoryview(answer.bytes())
 
     def get_range(self, key: str, start: int, length: int) -> bytes:
         with self._errors(key):

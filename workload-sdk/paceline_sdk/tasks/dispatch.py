@@ -65,6 +65,14 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
 
             fields = assignment["seal"]
             return {"manifest": seal(Path(fields["root"]), fields["manifest"], fields.get("mountPath"))}
+        case "pull":
+            from paceline_sdk.tasks.remote_cache.pull import run_pull
+
+            return run_pull(assignment, control)
+        case "push":
+            from paceline_sdk.tasks.remote_cache.push import run_push
+
+            return run_push(assignment, control)
         case "check":
             return {}
     raise TaskError(

@@ -21,6 +21,7 @@ from paceline.api.protocol.assignment_parts import (
 from paceline.api.protocol.caliper import CaliperHost
 from paceline.api.protocol.helper import HelperTask
 from paceline.api.protocol.message import WORKER_INDEX, Message, RawObject, WorkerIndex
+from paceline.api.protocol.remote import RemoteVolume
 
 
 class BaseAssignment(Message):
@@ -141,6 +142,35 @@ class CheckAssignment(BaseAssignment):
     """The kind of task."""
 
 
+class PullAssignment(BaseAssignment):
+    """Fill and seal a volume from a remote cache. The result's `outcome` is pulled, absent or failed."""
+
+    kind: Literal["pull"] = "pull"
+    """The kind of task."""
+    remote: RemoteVolume
+    """The volume and its remote entry."""
+    max_age: float | None
+    """An entry that was generated more seconds ago than this counts as absent."""
+
+
+class PushAssignment(BaseAssignment):
+    """Write a sealed volume to a remote cache. The result's `outcome` is pushed, uploaded, present or
+    failed."""
+
+    kind: Literal["push"] = "push"
+    """The kind of task."""
+    remote: RemoteVolume
+    """The volume and its remote entry."""
+    upload: str
+    """The folder that this push writes to. It is the same for all members."""
+    replace: str | None
+    """An upload that is damaged or expired, so that an entry which names it is overwritten."""
+    bytes: int
+    """The size of all members' data."""
+    generated_at: int
+    """When the data was generated, in seconds since 1970."""
+
+
 Assignment = Annotated[
     PrepareAssignment
     | SetupAssignment
@@ -149,6 +179,8 @@ Assignment = Annotated[
     | GateAssignment
     | MonitorsAssignment
     | SealAssignment
+    | PullAssignment
+    | PushAssignment
     | CheckAssignment,
     Field(discriminator="kind"),
 ]

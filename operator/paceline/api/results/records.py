@@ -13,6 +13,7 @@ from paceline.api.results.round import RoundResult
 from paceline.api.spec.benchmark import BenchmarkSpec
 from paceline.api.spec.datacache import Strategy
 from paceline.api.status.common import EndPhase
+from paceline.api.status.remote import DataSource, RemoteWarning
 
 # The names of the files in records.
 PLAN = "plan.json"
@@ -41,8 +42,12 @@ class CacheResult(Stored):
     data_cache: str
     key: str
     hit: bool | None
+    source: DataSource | None = None
+    """Whether the entry was there already, was pulled from the remote cache, or was generated."""
     message: str | None = None
     warning: str | None = None
+    remote_warnings: list[RemoteWarning] | None = None
+    """Why the entry was not pulled from the remote cache, or not pushed to it."""
     strategy: Strategy | None = None
     """How the run's last clones were made. A round's warnings say if this changed during the run."""
     manifest: Json | None = None

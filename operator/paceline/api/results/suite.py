@@ -9,6 +9,7 @@ from paceline.api.results.records import Result
 from paceline.api.results.round import RoundSummary
 from paceline.api.results.suite_table import VariantTable
 from paceline.api.status.common import CacheKey
+from paceline.api.status.remote import DataSource
 from paceline.api.status.suite import Group, Measure, Standing, Step, TrendPoint
 
 
@@ -23,6 +24,7 @@ class StepCache(CacheKey):
     """A cache entry that a step used, and whether it was ready."""
 
     hit: bool | None = None
+    source: DataSource | None = None
 
 
 class StepResult(Step):

@@ -23,6 +23,7 @@ from paceline.api.fields import (
 from paceline.api.references import check_references
 from paceline.api.spec.bundle import Bundle, Include
 from paceline.api.spec.pod import Pod
+from paceline.api.spec.remote import Remote, known_by_name, scope_advice
 from paceline.api.spec.system import System
 from paceline.api.units import PositiveDuration, Size
 
@@ -163,6 +164,9 @@ class DataCacheSpec(Model):
     retention: Retention = Field(default_factory=Retention)
     """When entries are evicted. The least recently used goes first, and one that is in use is never
     evicted."""
+    remote: Remote | None = None
+    """An object store that keeps entries for other namespaces, clusters and machines. It is not part of the
+    cache key."""
     fill: Literal["OnDemand", "Eager"] = "OnDemand"
     """With OnDemand, the default, an entry is generated when a run first needs it. With Eager, the entry for
     the default parameters is generated at once, and kept."""
@@ -182,6 +186,8 @@ class DataCacheSpec(Model):
             refuse("is needed in Keyed mode", "generator")
         elif self.generator.workers > 1 and self.system is None:
             refuse("several workers need a system to load: a volume has one writer", "generator", "workers")
+        if self.remote and not self.remote.scope and (field := self.data_known_by_name()):
+            refuse(f"is needed: {scope_advice(f'spec.{field}')}", "remote", "scope")
         require_unique((source.name for source in self.inputs), "inputs", "name")
         for position, name in enumerate(self.non_identifying):
             if name not in self.parameters:
@@ -192,7 +198,7 @@ class DataCacheSpec(Model):
     def _check_shared(self) -> None:
         """Fields are checked by value rather than by presence, since a frozen recipe has every default
         written out."""
-        for name in ("generator", "system", "inputs"):
+        for name in ("generator", "system", "inputs", "remote"):
             if getattr(self, name):
                 refuse("does not apply in Shared mode, where the workloads fill the volume", name)
         if self.fill == "Eager":
@@ -226,6 +232,13 @@ class DataCacheSpec(Model):
         known |= {"worker.index", "worker.total", *(f"inputs.{source.name}.path" for source in self.inputs)}
         check_references(self.generator_texts(), known, "generator")
         return self
+
+    def data_known_by_name(self) -> str | None:
+        """The first field that uses a Secret, a ConfigMap or a volume."""
+        found = ["generator.filesFrom"] if self.generator and self.generator.files_from else []
+        for name, holder in (("generator", self.generator), ("system", self.system)):
+            found += [f"{name}.pod.{field}" for field in known_by_name(holder.pod)] if holder else []
+        return next(iter(found), None)
 
     @property
     def generator_bundle(self) -> Bundle | None:

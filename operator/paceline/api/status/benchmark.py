@@ -9,6 +9,7 @@ from paceline.api.fields import Instant
 from paceline.api.results.round import RoundSummary
 from paceline.api.status.clones import Fallback, Source
 from paceline.api.status.common import Outcome, PastRun, Phase, Progress, Status, TaskStatus
+from paceline.api.status.remote import DataSource, RemoteWarning
 
 
 class CacheUse(Stored):
@@ -30,10 +31,21 @@ class CacheUse(Stored):
     """Its workers mount one volume, which keeps each round on one node."""
     warning: str | None = None
     """Set if the system's image is not the one that filled the entry, or the entry lacks some of the fill."""
+    pulled: bool | None = None
+    """True if the run waited for the entry, and that came from the remote cache."""
+    remote_warnings: list[RemoteWarning] | None = None
+    """What went wrong with the remote cache during the fill that the run waited for."""
     source: Source | None = None
     """What clones are made from."""
     fallbacks: list[Fallback] = Field(default_factory=list)
     """The clone strategies and access modes that the storage refused, and that the run does without."""
+
+    @property
+    def data_source(self) -> DataSource | None:
+        """Where the run's data came from. None until the entry is granted."""
+        if self.source is None:
+            return None
+        return "local" if self.hit else "remote" if self.pulled else "generated"
 
 
 class Admission(Stored):

@@ -8,8 +8,9 @@ from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
 from paceline.api.status.clones import Source
 from paceline.api.status.common import Demand, Progress, Status, TaskStatus
+from paceline.api.status.remote import RemoteState
 
-FillStep = Literal["recipe", "inputs", "generate", "stop", "seal", "snapshot", "verify"]
+FillStep = Literal["recipe", "pull", "inputs", "generate", "stop", "seal", "push", "snapshot", "verify"]
 
 
 class Grant(Stored):
@@ -59,6 +60,8 @@ class Entry(Stored):
     """The inputs that the fill copies, because the storage refused to clone them."""
     images: dict[str, str] = Field(default_factory=dict)
     """The digests of the images that generated the data."""
+    remote: RemoteState | None = None
+    """What the fill has done with the DataCache's remote cache."""
     bytes: int | None = None
     """The size of the data, in bytes."""
     created_at: Instant
@@ -85,6 +88,10 @@ class Entry(Stored):
     agent: str | None = None
     """In a local run, the CLI process that fills the entry."""
     tasks: list[TaskStatus] = Field(default_factory=list)
+
+    @property
+    def pulled(self) -> bool:
+        return self.remote is not None and self.remote.pull == "Pulled"
 
 
 class DataCacheStatus(Status):

@@ -96,3 +96,42 @@ def prune(name: str | None, idle: str | None, everything: bool, target: "Target"
         raise Stop(exits.BAD_INPUT, "--idle has no effect with --all: give only one of them")
     seconds = 0 if everything else None if idle is None else read_duration("--idle", idle)
     return targets.with_client(target, lambda client: cache_entries.prune(client, name, seconds))
+
+
+@cache.group()
+def remote() -> None:
+    """Look at and prune a remote cache, by its URL or its folder."""
+
+
+@remote.command("list")
+@click.argument("url")
+@click.argument("name", required=False)
+@with_output
+@with_exit_code
+def list_remote(url: str, name: str | None, output: str) -> int:
+    """List the entries that one DataCache has pushed, or everything."""
+    from paceline.cli import remote_caches
+
+    return remote_caches.list_remote(url, name, output)
+
+
+@remote.command("prune")
+@click.argument("url")
+@click.argument("name", required=False)
+@click.option(
+    "--older-than", metavar="DURATION", help="Remove entries that were pushed longer ago than this."
+)
+@click.option(
+    "--keep", type=click.IntRange(min=0), metavar="N", help="Keep each DataCache's newest N entries."
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@with_output
+@with_exit_code
+def prune_remote(
+    url: str, name: str | None, older_than: str | None, keep: int | None, dry_run: bool, output: str
+) -> int:
+    """Remove old entries, and what pushes left unfinished over a day ago."""
+    from paceline.cli import remote_caches
+
+    seconds = None if older_than is None else read_duration("--older-than", older_than)
+    return remote_caches.prune_remote(url, name, seconds, keep, dry_run, output)

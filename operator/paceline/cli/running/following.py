@@ -5,7 +5,6 @@ import json
 from paceline.api.base import Json
 from paceline.api.results import records
 from paceline.api.results.round import RoundSummary
-from paceline.api.status.clones import Fallback
 from paceline.api.status.common import END_PHASES, PastRun, Progress
 from paceline.cli import exits
 from paceline.cli.exits import Stop
@@ -34,7 +33,7 @@ async def follow(
         ours = next((run for run in runs if run.run == number), None)
         if status["run"] == number:
             _print_ended(name, status, shown, display)
-            _print_fallbacks(name, status, printed, display)
+            _print_cache_notes(name, status, printed, display)
         if (ours and ours.phase in END_PHASES) or status["run"] > number:
             files = await client.record(resource, ours.result_record) if ours and ours.result_record else None
             if files is None:
@@ -60,12 +59,18 @@ async def follow(
     raise Stop(exits.RUN_FAILED, f"the {kind} {name} was deleted in mid-run")
 
 
-def _print_fallbacks(name: str, status: Json, printed: set[str], display: ProgressDisplay) -> None:
+def _print_cache_notes(name: str, status: Json, printed: set[str], display: ProgressDisplay) -> None:
     for use in status.get("caches", ()):
-        for fallback in map(Fallback.model_validate, use.get("fallbacks", ())):
-            if fallback.message not in printed:
-                printed.add(fallback.message)
-                display.note(one_line(f"{name}: warning: {fallback.reason}: {fallback.message}"), "yellow")
+        for each in (*use.get("fallbacks", ()), *use.get("remoteWarnings", ())):
+            if each["message"] not in printed:
+                printed.add(each["message"])
+                display.note(one_line(f"{name}: warning: {each['reason']}: {each['message']}"), "yellow")
+        if (
+            use.get("pulled")
+            and (text := f"{name}: pulled {use['name']} from the remote cache") not in printed
+        ):
+            printed.add(text)
+            display.note(text)
 
 
 def _print_ended(name: str, status: Json, shown: set[int], display: ProgressDisplay) -> None:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from paceline.api.base import Json
 from paceline.api.protocol.assignment_parts import CacheContext
-from paceline.api.reasons import Reason
+from paceline.api.reasons import Reason, ReportedReason
 from paceline.api.references import bind_value
 from paceline.api.spec.benchmark import BenchmarkSpec, CacheRequest
 from paceline.api.spec.datacache import AccessMode
 from paceline.api.status.benchmark import CacheUse
+from paceline.api.status.cache import Entry
 from paceline.api.status.clones import Source
 from paceline.engine.benchmark.run import Run
 from paceline.engine.cache.clones import entry_access, optional_strategy, per_run_access, source_for
@@ -151,6 +152,7 @@ def _acquire(run: Run, request: CacheRequest, resolved: ResolvedRequest) -> Gran
         run.builder.requeue_after(RETRY)
     elif entry and entry.phase == "Filling" and demand_id in entry.waiters:
         use.hit, use.message = False, entry.miss
+        _note_remote_warnings(run, use, entry)
     await_owner(run.builder, demand, answer)
     run.tasks.obstacle = answer.obstacle(use.data_cache) or run.tasks.obstacle
     run.set_progress(answer.waiting_for(use.data_cache))
@@ -166,6 +168,18 @@ def _note_grant(run: Run, use: CacheUse, answer: Answer) -> None:
     use.hit, use.dirty, use.parameters = answer.grant.hit, answer.grant.dirty, entry.parameters
     use.message = None if use.hit else entry.miss
     outcome = "hit" if use.hit else f"miss ({entry.miss})"
+    if not use.hit:
+        _note_remote_warnings(run, use, entry)
+        if entry.pulled:
+            use.pulled, outcome = True, f"{outcome}, pulled from the remote cache"
     run.builder.record_event(
         Reason.CACHE_HIT if use.hit else Reason.CACHE_MISS, f"{use.name}: {outcome}, key {use.key:.12}"
     )
+
+
+def _note_remote_warnings(run: Run, use: CacheUse, entry: Entry) -> None:
+    for warning in entry.remote.warnings if entry.remote else ():
+        if warning not in (use.remote_warnings or ()):
+            use.remote_warnings = [*(use.remote_warnings or ()), warning]
+            message = f"{use.name}: {warning.message}"
+            run.builder.record_event(ReportedReason(warning.reason), message, warning=True)

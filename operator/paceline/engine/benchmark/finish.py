@@ -6,7 +6,7 @@ from paceline.engine.benchmark.items.cursor import advance_to_end
 from paceline.engine.benchmark.run import Run
 from paceline.engine.benchmark.run_result import cache_result
 from paceline.engine.core.errors import Failure
-from paceline.results.evaluate.warnings import cache_warning_reason
+from paceline.results.evaluate.warnings import cache_warnings
 from paceline.results.formatting import with_warnings
 
 
@@ -21,7 +21,8 @@ def verdict(run: Run) -> Outcome:
     if missed:
         return Failure(Reason.THRESHOLD_FAILED, "; ".join(missed)).outcome()
     reasons = [each.reason for summary in run.status.rounds for each in summary.warnings]
-    reasons += [cache_warning_reason(cache_result(run, use)) for use in run.status.caches if use.warning]
+    warned = (cache_result(run, use) for use in run.status.caches if use.warning or use.remote_warnings)
+    reasons += [each.reason for cache in warned for each in cache_warnings(cache)]
     message = with_warnings("every round ran, and met its thresholds", reasons)
     return Outcome(phase="Succeeded", reason=Reason.PASSED, message=message)
 

@@ -61,7 +61,8 @@ def cache_result(run: Run, use: CacheUse) -> records.CacheResult:
     manifest = _stored(run, manifest_record(run, use.name), MANIFEST)
     # A Shared volume is not cloned, so it has no strategy. Only its manifest lacks "content".
     strategy = use.source.strategy if use.source and "content" in (manifest or {}) else None
-    return records.CacheResult.model_validate(use.model_dump() | {"manifest": manifest, "strategy": strategy})
+    own = {"manifest": manifest, "strategy": strategy, "source": use.data_source}
+    return records.CacheResult.model_validate(use.model_dump() | own)
 
 
 def _stored(run: Run, record: str, file: str) -> Any:

@@ -73,7 +73,10 @@ def outlived(builder: DecisionBuilder, entry: Entry, retention: Retention) -> bo
     ):
         return False
     itself = f"DataCache/{builder.observed.resource.name}"
-    expired = builder.reached_or_requeue(entry.created_at + (entry.fill_seconds or 0) + retention.max_age)
+    generated_at = entry.created_at + (entry.fill_seconds or 0)
+    if entry.remote and entry.pulled:
+        generated_at = entry.remote.generated_at or generated_at
+    expired = builder.reached_or_requeue(generated_at + retention.max_age)
     return expired and all(user.holder == itself for user in entry.users)
 
 

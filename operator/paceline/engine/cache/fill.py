@@ -1,4 +1,7 @@
-"""The steps of a fill: recipe, inputs, generate, stop, seal, snapshot and verify. Then the entry is Ready."""
+"""The steps of a fill: recipe, inputs, generate, stop, seal, snapshot and verify. Then the entry is Ready.
+
+With a remote cache there are two more, which are in `remote`.
+"""
 
 import json
 
@@ -15,6 +18,7 @@ from paceline.engine.cache.generate import OUTPUTS, generate, hold_inputs, stop_
 from paceline.engine.cache.grants import PendingDemand
 from paceline.engine.cache.keys import differences, for_status, shown
 from paceline.engine.cache.recipes import dump_recipes, gather, load_recipes
+from paceline.engine.cache.remote import pull, push, wants_pull
 from paceline.engine.cache.repair import missing_volume
 from paceline.engine.cache.strategy import take_snapshot, verify
 from paceline.engine.cache.volume import new_source, provide_volume
@@ -35,6 +39,9 @@ def advance(attempt: Attempt, demands: list[PendingDemand], identities: dict[str
         return
     source = entry.source
     assert source, "the recipe step sets it"
+    if entry.step == "pull":
+        pull(attempt, source)
+        return
     if entry.step == "inputs":
         if hold_inputs(attempt) is None or not _has_bundle(attempt) or not provide_volume(attempt, source):
             return
@@ -54,6 +61,8 @@ def advance(attempt: Attempt, demands: list[PendingDemand], identities: dict[str
         stop_members(attempt)
     elif entry.step == "seal":
         _seal(attempt, source)
+    elif entry.step == "push":
+        push(attempt, source)
     elif entry.step == "snapshot":
         # Wait until no task has the volume mounted. Its data must be at rest, and some drivers require that.
         if not entry.tasks:
@@ -88,7 +97,7 @@ def _freeze(attempt: Attempt, demands: list[PendingDemand], identities: dict[str
     entry.miss = entry.miss or _explain_miss(entry.identity, identities)
     entry.source = new_source(attempt)
     attempt.builder.record_event(Reason.FILLING, f"filling {entry.key:.12}: {entry.miss}")
-    attempt.go_to("inputs")
+    attempt.go_to("pull" if wants_pull(attempt) else "inputs")
 
 
 def _has_bundle(attempt: Attempt) -> bool:
@@ -135,7 +144,7 @@ def _seal(attempt: Attempt, source: Source) -> None:
         attempt.builder.record_event(Reason.NOT_KEPT, f"{entry.key:.12}: {not_kept}", warning=True)
     entry.manifest_record, entry.bytes = attempt.name("manifest"), sum(sizes)
     attempt.tasks.release()
-    attempt.go_to("snapshot")
+    attempt.go_to("push" if attempt.spec.remote and attempt.spec.remote.push else "snapshot")
 
 
 def _manifest_of(attempt: Attempt, member: int, source: Source) -> Json | None:

@@ -2,7 +2,7 @@
 key."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from paceline.api.fields import suggestion
 from paceline.api.reasons import Reason
 from paceline.api.references import bind_value, references
 from paceline.api.spec.datacache import DataCacheSpec
+from paceline.api.spec.remote import scope_advice
 from paceline.api.validation import Invalid, validate
 from paceline.engine.cache.keys import canonical, identity_of, key_of
 from paceline.engine.core.errors import Failure, reading_the_plan
@@ -144,7 +145,18 @@ def resolve(
     except Failure as failure:
         raise Failure(failure.reason, f"in the DataCache {name}, {failure.message}") from None
     inputs = {source.name: resolve(recipes, source.recipe, passed[source.name]) for source in spec.inputs}
+    if spec.remote and not spec.remote.scope and (field := next(_known_by_name(inputs), None)):
+        raise Failure(
+            Reason.INVALID_SPEC, f"the DataCache {name} needs a remote.scope: {scope_advice(field)}"
+        )
     return ResolvedRequest(name, spec, overrides, non_identifying, inputs)
+
+
+def _known_by_name(inputs: Mapping[str, ResolvedRequest]) -> Iterator[str]:
+    for each in inputs.values():
+        if field := each.spec.data_known_by_name():
+            yield f"spec.{field} of its input {each.data_cache}"
+        yield from _known_by_name(each.inputs)
 
 
 def check_request(name: str, spec: DataCacheSpec, overrides: Json, non_identifying: list[str] | None) -> None:

@@ -27,7 +27,9 @@ _FAILURES_SHOWN = 3
 # After these failures, the next fill shows the message as the cause of its miss.
 _DISCARDED = (Reason.ENTRY_LOST, Reason.ENTRY_DAMAGED, Reason.USER_CHANGED)
 # These failures are not the recipe's fault, so those who wait get a new fill and do not fail.
-_RETRIABLE = (Reason.ABANDONED, Reason.CLONE_REFUSED, *_DISCARDED)
+_RETRIABLE = (Reason.ABANDONED, Reason.CLONE_REFUSED, Reason.REMOTE_PULL_FAILED, *_DISCARDED)
+# After these, the next attempt does not try the remote cache again.
+_CONTINUED = (Reason.CLONE_REFUSED, Reason.REMOTE_PULL_FAILED)
 
 
 def reconcile_cache(observed: ObservedState) -> Decision:
@@ -150,6 +152,7 @@ def _start_fill(
             miss=last.message if last and last.reason in _DISCARDED else None,
             assigned_user=observed.platform.cluster_assigns_user,
             copied_inputs=last.copied_inputs if last and last.reason == Reason.CLONE_REFUSED else [],
+            remote=last.remote if last and last.reason in _CONTINUED else None,
             agent=observed.platform.agent,
         )
     )

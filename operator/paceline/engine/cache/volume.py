@@ -59,7 +59,7 @@ def _provide_first(attempt: Attempt, source: Source) -> bool:
         attempt.builder.record_event(Reason.ACCESS_MODE_REFUSED, message, warning=True)
         source.volume, source.read_write_many = attempt.name(_ONE_NODE), False
         attempt.tasks.release()
-        attempt.go_to("inputs")
+        attempt.go_to(attempt.entry.step or "inputs")
         return False
 
 

@@ -140,7 +140,7 @@ class Platform:
     agent: str | None = None
     """Locally, this CLI's ID. Several CLIs share the caches, and each runs its own fills."""
     backend: Literal["local", "cluster"] = "cluster"
-    """Written into results. No decision depends on it."""
+    """Written into results. A remote cache also needs it, since only a cluster runs images."""
 
 
 class Read(Generic[T]):

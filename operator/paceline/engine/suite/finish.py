@@ -5,6 +5,7 @@ import contextlib
 from paceline.api.reasons import Reason
 from paceline.api.results.suite import StepResult, SuiteResult, VariantResult
 from paceline.api.spec.variants import variants_of
+from paceline.api.status.benchmark import CacheUse
 from paceline.api.status.common import Outcome
 from paceline.api.status.suite import Standing, Step, TrendPoint
 from paceline.engine.core.errors import Failure
@@ -126,5 +127,7 @@ def _result(run: SuiteRun, outcome: Outcome) -> SuiteResult:
 
 def _step_result(run: SuiteRun, step: Step, benchmark: Resource | None) -> StepResult:
     status = benchmark.status if benchmark and benchmark.status.get("run") == 1 else {}
-    details = {name: status.get(name, []) for name in ("caches", "rounds")}
+    uses = map(CacheUse.model_validate, status.get("caches", ()))
+    caches = [use.dump() | {"source": use.data_source} for use in uses]
+    details = {"caches": caches, "rounds": status.get("rounds", [])}
     return StepResult.model_validate(step.dump() | details | {"name": run.variants[step.variant].name})

@@ -57,7 +57,7 @@ def _edited_cache(run: SuiteRun, used: Recipes) -> str | None:
     """
 
     def effect(spec: DataCacheSpec | None) -> Json | None:
-        return spec.model_dump(exclude={"retention", "fill"}) if spec else None
+        return spec.model_dump(exclude={"retention", "fill", "remote"}) if spec else None
 
     return next((name for name, spec in used.items() if effect(spec) != effect(run.recipes.get(name))), None)
 

@@ -191,6 +191,8 @@ def _provenance(cache: CacheResult) -> Iterator[tuple[str, str]]:
     manifest = cache.manifest or {}
     yield "DataCache", cache.data_cache
     yield "key", cache.key
+    if cache.source:
+        yield "source", cache.source
     if cache.strategy:
         yield "cloned by", cache.strategy
     if made := manifest.get("createdAt"):

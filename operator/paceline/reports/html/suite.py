@@ -151,8 +151,8 @@ def _caches(result: SuiteResult) -> Iterator[tuple[str, list[int]]]:
         for use in step.caches:
             uses[use.data_cache].append(use)
     for name, own in sorted(uses.items()):
-        hits = Counter(use.hit for use in own)
-        yield name, [len({use.key for use in own}), hits[True], hits[False], hits[None]]
+        hits, pulled = Counter(use.hit for use in own), sum(use.source == "remote" for use in own)
+        yield name, [len({use.key for use in own}), hits[True], hits[False], hits[None], pulled]
 
 
 def _outcome(step: StepResult, search: bool) -> tuple[Tone, str]:

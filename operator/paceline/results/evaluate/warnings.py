@@ -42,17 +42,19 @@ def warnings_for(
     return omissions + [warning for rule in rules if (warning := rule(result, measurements))]
 
 
-def cache_warning_reason(cache: CacheResult) -> str:
-    return Reason.NOT_KEPT if not cache.hit and (cache.manifest or {}).get("notKept") else Reason.IMAGE_MOVED
+def cache_warnings(cache: CacheResult) -> list[RoundWarning]:
+    found = [RoundWarning(reason=each.reason, message=each.message) for each in cache.remote_warnings or ()]
+    if cache.warning:
+        not_kept = not cache.hit and (cache.manifest or {}).get("notKept")
+        found += [
+            RoundWarning(reason=Reason.NOT_KEPT if not_kept else Reason.IMAGE_MOVED, message=cache.warning)
+        ]
+    return found
 
 
 def run_warnings(result: RunResult) -> list[tuple[str, RoundWarning]]:
     """All of a run's warnings, each with the name of the cache or the round that it concerns."""
-    found = [
-        (f"cache {cache.name}", RoundWarning(reason=cache_warning_reason(cache), message=cache.warning))
-        for cache in result.caches
-        if cache.warning
-    ]
+    found = [(f"cache {cache.name}", each) for cache in result.caches for each in cache_warnings(cache)]
     for round_ in result.rounds:
         warnings = [PARTIAL, *round_.warnings] if round_.partial else round_.warnings
         found += [(round_.label, warning) for warning in warnings]
