@@ -570,6 +570,143 @@ spec:
                     description: Evict an entry that was generated longer ago than this.
                     x-kubernetes-preserve-unknown-fields: true
                     pattern: ^(?:([\p{N}.]+ ?(ns|us|µs|ms|s|m|h|d) ?)+|-?[0-9.]+([eE][-+]?[0-9]+)?)$
+              remote:
+                description: An object store that keeps entries for other namespaces, clusters and machines. It
+                  is not part of the cache key.
+                required:
+                - url
+                type: object
+                properties:
+                  url:
+                    description: 'Where the entries are: s3://BUCKET/PATH, gs://BUCKET/PATH, az://CONTAINER/PATH
+                      or file:///FOLDER.'
+                    maxLength: 512
+                    type: string
+                  push:
+                    description: Whether to write each entry that is generated here to the store. Without it the
+                      store is only read.
+                    type: boolean
+                  scope:
+                    description: Any text. Entries are shared only among DataCaches with the same scope. It is required
+                      if the recipe uses a Secret, a ConfigMap or a volume, since the cache key has only their names.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  pod:
+                    description: Settings for the pods that pull and push, such as the store's credentials in envFrom.
+                      They are applied on top of the user, the resources and the scheduling of the system's pod
+                      or, without one, the generator's.
+                    type: object
+                    properties:
+                      resources:
+                        description: The container's resource requests and limits, as in Kubernetes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      env:
+                        description: Environment variables. Pass secrets here, with valueFrom. A local run applies
+                          this field and ignores the others.
+                        type: array
+                        items:
+                          description: An environment variable, as in a Kubernetes container.
+                          required:
+                          - name
+                          type: object
+                          properties:
+                            name:
+                              description: The variable's name.
+                              maxLength: 253
+                              pattern: ^[ -<>-~]+$
+                              type: string
+                            value:
+                              description: The variable's value. It may hold references.
+                              maxLength: 100000
+                              type: string
+                            valueFrom:
+                              description: Where the value comes from, as in a Kubernetes container. A local run
+                                takes the variable of the same name from its own environment.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                      envFrom:
+                        description: ConfigMaps and Secrets to take environment variables from, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      volumes:
+                        description: Extra volumes for the pod, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      volumeMounts:
+                        description: Where the container mounts those volumes, as in Kubernetes. The path /paceline
+                          is reserved.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      imagePullPolicy:
+                        description: When to pull the image, as in Kubernetes.
+                        enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                        type: string
+                      imagePullSecrets:
+                        description: The Secrets with which to pull the image, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      nodeSelector:
+                        description: The labels that the pod's node must have, as in Kubernetes.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      affinity:
+                        description: The pod's affinity and anti-affinity rules, as in Kubernetes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      tolerations:
+                        description: The taints that the pod tolerates, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      topologySpreadConstraints:
+                        description: How the pods are spread over nodes or zones, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        description: The pod's PriorityClass, as in Kubernetes.
+                        maxLength: 253
+                        type: string
+                      serviceAccountName:
+                        description: The pod's ServiceAccount. Its API token is not mounted.
+                        maxLength: 253
+                        type: string
+                      securityContext:
+                        description: The pod's security context. It is applied on top of defaults that meet the
+                          restricted Pod Security Standard.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      containerSecurityContext:
+                        description: The containers' security context. It is applied on top of defaults that meet
+                          the restricted Pod Security Standard.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      labels:
+                        description: Labels for the pods.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      annotations:
+                        description: Annotations for the pods.
+                        type: object
+                        additionalProperties:
+                          type: string
               fill:
                 description: With OnDemand, the default, an entry is generated when a run first needs it. With Eager,
                   the entry for the default parameters is generated at once, and kept.
@@ -700,10 +837,12 @@ spec:
                       description: The step that the fill has reached.
                       enum:
                       - recipe
+                      - pull
                       - inputs
                       - generate
                       - stop
                       - seal
+                      - push
                       - snapshot
                       - verify
                       type: string
@@ -944,6 +1083,49 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    remote:
+                      description: What the fill has done with the DataCache's remote cache.
+                      type: object
+                      properties:
+                        pull:
+                          description: How the pull ended.
+                          enum:
+                          - Pulled
+                          - Absent
+                          - Failed
+                          type: string
+                        push:
+                          description: How the push ended. Present means that another push came first.
+                          enum:
+                          - Pushed
+                          - Present
+                          - Failed
+                          type: string
+                        image:
+                          description: The digest of the system's image, which a remote entry must have been loaded
+                            by.
+                          type: string
+                        replace:
+                          description: The damaged or expired upload that a push replaces.
+                          type: string
+                        generatedAt:
+                          description: When the data that was pulled had been generated.
+                          format: date-time
+                          type: string
+                        warnings:
+                          type: array
+                          items:
+                            description: Why an entry was not pulled from its remote cache, or not pushed to it.
+                            required:
+                            - reason
+                            - message
+                            type: object
+                            properties:
+                              reason:
+                                description: RemotePullFailed or RemotePushFailed.
+                                type: string
+                              message:
+                                type: string
                     bytes:
                       description: The size of the data, in bytes.
                       type: integer

@@ -1815,6 +1815,24 @@ spec:
                       description: Set if the system's image is not the one that filled the entry, or the entry
                         lacks some of the fill.
                       type: string
+                    pulled:
+                      description: True if the run waited for the entry, and that came from the remote cache.
+                      type: boolean
+                    remoteWarnings:
+                      description: What went wrong with the remote cache during the fill that the run waited for.
+                      type: array
+                      items:
+                        description: Why an entry was not pulled from its remote cache, or not pushed to it.
+                        required:
+                        - reason
+                        - message
+                        type: object
+                        properties:
+                          reason:
+                            description: RemotePullFailed or RemotePushFailed.
+                            type: string
+                          message:
+                            type: string
                     source:
                       description: What clones are made from.
                       required:
