@@ -1,4 +1,4 @@
-"""On the cluster: the time between two rounds with and without workersPerPod, and how far apart workers start."""
+"""On the cluster: the time between two rounds, packed and unpacked, and how far apart workers start."""
 
 import math
 import time
