@@ -10,7 +10,7 @@ from reference import reference_pages
 from paceline.api.schema.crds import definitions
 from paceline.api.schema.manifests import manifest_schema
 from paceline.api.schema.protocol import protocol_schemas
-from paceline.api.schema.results import result_schema, suite_result_schema
+from paceline.api.schema.results import history_schema, result_schema, suite_result_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = "# Generated from operator/paceline/api by `make generate`. Do not edit.\n"
@@ -25,6 +25,7 @@ def generated() -> dict[Path, str]:
     schemas = {
         "result": result_schema(),
         "suite-result": suite_result_schema(),
+        "history": history_schema(),
         "manifest": manifest_schema(),
         **protocol_schemas(),
     }

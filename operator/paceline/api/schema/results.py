@@ -1,6 +1,7 @@
 """The published JSON Schemas of results."""
 
 from paceline.api.base import Json, Stored
+from paceline.api.results.history import History
 from paceline.api.results.records import RunResult
 from paceline.api.results.suite import SuiteResult
 
@@ -9,6 +10,7 @@ _ALWAYS = {
     "RunResult": ("version", "workerParameters", "caches", "rounds"),
     "RoundResult": ("succeeded", "failed", "sendRate", "throughput", "latency", "warnings", "outputs"),
     "SuiteResult": ("version", "kind", "variants", "steps", "trend"),
+    "History": ("version", "gate", "warnings"),
 }
 
 
@@ -18,6 +20,11 @@ def result_schema() -> Json:
 
 def suite_result_schema() -> Json:
     return _schema(SuiteResult, "Paceline suite result", "BenchmarkSuite")
+
+
+def history_schema() -> Json:
+    description = "Figures over many runs, as `paceline history -o json` prints them. Times are in seconds."
+    return _schema(History, "Paceline history", "") | {"description": description}
 
 
 def _schema(result: type[Stored], title: str, kind: str) -> Json:

@@ -12,6 +12,7 @@ from paceline.cli.commands import (
     caches,
     completion,
     doctor,
+    history,
     imports,
     reports,
     runs,
@@ -30,7 +31,16 @@ def main() -> None:
 
 for command in (
     *(authoring.init, authoring.validate, authoring.render, imports.import_),
-    *(runs.run, runs.list_, runs.logs, artifacts.artifacts, runs.cancel, reports.report, reports.compare),
+    *(
+        runs.run,
+        runs.list_,
+        runs.logs,
+        artifacts.artifacts,
+        runs.cancel,
+        reports.report,
+        reports.compare,
+        history.history,
+    ),
     *(archive.archive, caches.cache, doctor.doctor, completion.completion),
 ):
     main.add_command(command)

@@ -147,6 +147,7 @@ def line_chart(
     *,
     note: str = "",
     shade: tuple[float, str] | None = None,
+    tooltips: bool = True,
 ) -> Plot:
     """`shade` is an x and a caption. The plot is shaded up to that x, as for a warm-up."""
     lines = [_line(each, each.tone or f"c{position % COLOURS}", x, y) for position, each in enumerate(series)]
@@ -161,7 +162,7 @@ def line_chart(
         f"{title}: {'; '.join(ranges)}",
         _ticks(x),
         _ticks(y),
-        _tooltips(series, lines, x, y),
+        _tooltips(series, lines, x, y) if tooltips else [],
         lines=lines,
         shade=shade and (x.position(shade[0]), shade[1]),
     )

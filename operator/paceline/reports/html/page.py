@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache, partial
 from importlib import resources
 from typing import Any
@@ -16,11 +17,11 @@ from paceline.reports import quantities
 from paceline.reports.text import printable
 
 
-def render_page(template: str, **values: Any) -> str:
+def render_page(template: str, more_styles: Sequence[str] = (), **values: Any) -> str:
     """Render a template, which must extend page.html and may import parts.html and charts.html."""
     styles = "".join(
         (resources.files(__package__) / "templates" / name).read_text("utf-8")
-        for name in ("page.css", "charts.css")
+        for name in ("page.css", "charts.css", *more_styles)
     )
     digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
     policy = (

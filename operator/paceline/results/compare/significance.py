@@ -17,7 +17,12 @@ def welch(first: Sequence[float], second: Sequence[float]) -> float:
         return 0.0 if difference else 1.0
     share = errors[0] / sum(errors)
     freedom = 1 / (share**2 / (len(one) - 1) + (1 - share) ** 2 / (len(other) - 1))
-    return _incomplete_beta(freedom / 2, 0.5, freedom / (freedom + difference**2 / sum(errors)))
+    return student(difference / math.sqrt(sum(errors)), freedom)
+
+
+def student(t: float, freedom: float) -> float:
+    """The two-sided p-value of Student's t."""
+    return _incomplete_beta(freedom / 2, 0.5, freedom / (freedom + t * t))
 
 
 def _incomplete_beta(a: float, b: float, x: float) -> float:

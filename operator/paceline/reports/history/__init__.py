@@ -1,0 +1,1 @@
+"""A history in each format of `paceline history`. `wording.py` has what they share."""
