@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections import Counter, deque
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -13,6 +14,8 @@ _CLASSES = {
     "storageclasses": {"provisioner": "driver"},
     "volumesnapshotclasses": {"driver": "driver", "deletionPolicy": "Delete"},
 }
+# The API server's watch cache keeps at least this many changes of a kind, and those of this many seconds.
+_KEPT_CHANGES, _KEPT_SECONDS = 100, 75
 
 
 def controller_uid(body):
@@ -35,7 +38,12 @@ class StandInApiServer:
         """The namespaces in which the caller has no rights."""
         self.logs = {}
         """By a pod's UID. With None, its node does not answer."""
+        self.sent = Counter()
+        """How many objects answers and watches have held, by verb, plural, selector and form."""
         self._version = 0
+        self._changes = deque()
+        """The time and the watch event of each recent change to a Benchmark."""
+        self._forgotten = 0
 
     def get(self, plural, namespace, name):
         return self.objects.get(plural, {}).get((namespace, name))
@@ -80,6 +88,8 @@ class StandInApiServer:
             meta = old["metadata"]
             del self.objects[plural][meta["namespace"], meta["name"]]
             self.uids.remove(meta["uid"])
+            self._version += 1
+            self._log(plural, "DELETED", meta | {"resourceVersion": str(self._version)})
             for watcher in list(self.watchers):
                 watcher(plural, old, None)
 
@@ -99,7 +109,8 @@ class StandInApiServer:
             taken = self.get(plural, namespace, body["metadata"]["name"])
             return (409, {"message": "it exists"}) if taken else (201, self.create(plural, namespace, body))
         if name is None:
-            return 200, {"items": [each for each in self.all(plural) if _selected(each, namespace, query)]}
+            items = [each for each in self.all(plural) if _selected(each, namespace, query)]
+            return 200, {"metadata": {"resourceVersion": str(self._version)}, "items": items}
         found = self.get(plural, namespace, name)
         if found is None:
             return 404, {"message": "not found"}
@@ -125,13 +136,35 @@ class StandInApiServer:
         generation = body["metadata"]["generation"] + (spec != body["spec"])
         return self.update(plural, body, {"generation": generation}, spec=spec)
 
+    def changes_since(self, version, namespace, *, bookmark=False):
+        """The watch events of Benchmarks' metadata. A bookmark has the version of the kind's last change."""
+        if version < self._forgotten:
+            return [{"type": "ERROR", "object": {"code": 410, "metadata": {}}}]
+        events = [event for _, event in self._changes if _version_of(event) > version]
+        last = {"resourceVersion": str(max([version, *map(_version_of, events)]))}
+        return [
+            *(event for event in events if namespace in (None, event["object"]["metadata"]["namespace"])),
+            *([{"type": "BOOKMARK", "object": {"metadata": last}}] if bookmark else []),
+        ]
+
+    def _log(self, plural, kind, meta):
+        if plural == "benchmarks":
+            self._changes.append((Clock.time(), {"type": kind, "object": {"metadata": meta}}))
+            while len(self._changes) > _KEPT_CHANGES and self._changes[0][0] < Clock.time() - _KEPT_SECONDS:
+                self._forgotten = _version_of(self._changes.popleft()[1])
+
     def _store(self, plural, old, new):
         self._version += 1
         meta = new["metadata"] = new["metadata"] | {"resourceVersion": str(self._version)}
         self.objects.setdefault(plural, {})[meta["namespace"], meta["name"]] = new
+        self._log(plural, "MODIFIED" if old else "ADDED", meta)
         for watcher in list(self.watchers):
             watcher(plural, old, new)
         return new
+
+
+def _version_of(event):
+    return int(event["object"]["metadata"]["resourceVersion"])
 
 
 def _selected(body, namespace, query):
@@ -171,11 +204,17 @@ class StandInConnection:
             namespace, plural, name, _ = _PATH.fullmatch(path).groups()
             if found := simulation.server.get(plural, namespace, name):
                 simulation.server.update(plural, found)
+        if "watch" in query and "resourceVersion" in query:
+            return _resumed_watch(simulation, random, path, query)
         if "watch" in query:
             return _watch(simulation, path, float(query["timeoutSeconds"]))
         status, content = simulation.server.answer(method, path, query, json.loads(json.dumps(body)))
-        if status == 200 and "PartialObjectMetadataList" in headers["Accept"]:
-            content = {"items": [{"metadata": each["metadata"]} for each in content["items"]]}
+        form = "metadata" if "PartialObjectMetadataList" in headers["Accept"] else "whole"
+        if status == 200 and form == "metadata":
+            content = content | {"items": [{"metadata": each["metadata"]} for each in content["items"]]}
+        if status < 300 and isinstance(content, dict):
+            verb, count = ("LIST", len(content["items"])) if "items" in content else (method, 1)
+            simulation.server.sent[verb, _PATH.fullmatch(path)[2], query.get("labelSelector"), form] += count
         if method != "GET" and status < 300:
             simulation.wrote(path)
         await asyncio.sleep(random.expovariate(1 / simulation.weather.latency))
@@ -195,6 +234,33 @@ def _response(status, content):
 
     response = SimpleNamespace(read=read, content=SimpleNamespace(iter_any=chunks), close=lambda: None)
     return SimpleNamespace(status=status, response=response)
+
+
+def _resumed_watch(simulation, random, path, query):
+    """Of Benchmarks' metadata. It lags, may break off, and has a bookmark 2 s before its time is up."""
+    server, weather, namespace = simulation.server, simulation.weather, _PATH.fullmatch(path)[1]
+    if namespace in server.forbidden:
+        return _response(403, {"message": f"benchmarks is forbidden in the namespace {namespace}"})
+
+    async def chunks():
+        version, left = int(query["resourceVersion"]), float(query["timeoutSeconds"])
+        for pause, bookmark in ((random.expovariate(1 / weather.lag), False), (left - 2, True)):
+            await asyncio.sleep(min(pause, left))
+            if (left := left - pause) < 0:
+                return
+            events = server.changes_since(version, namespace, bookmark=bookmark)
+            server.sent["WATCH", "benchmarks", None, "metadata"] += len(events)
+            for event in events:
+                line = json.dumps(event).encode() + b"\n"
+                yield line[:20]
+                if random.random() < weather.drops:
+                    return
+                yield line[20:]
+                version = _version_of(event)
+        await asyncio.sleep(left)
+
+    response = SimpleNamespace(content=SimpleNamespace(iter_any=chunks), close=lambda: None)
+    return SimpleNamespace(status=200, response=response)
 
 
 def _watch(simulation, path, seconds):

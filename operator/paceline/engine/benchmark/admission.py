@@ -48,7 +48,7 @@ def admit(run: Run, *, frozen: bool) -> bool:
     run.builder.requeue_after(_RECHECK_INTERVAL)
     announced = admission.state == "Claiming"
     queue = observed.read(
-        ReadAdmissionQueue(everywhere=bool(budget), after=observed.resource.version if announced else None)
+        ReadAdmissionQueue(group, budget, after=observed.resource.version if announced else None)
     )
     own = QueueEntry(observed.resource, admission.state, group, admission.workers)
     others = queue_entries(each for each in queue.runs if each.uid != observed.resource.uid)

@@ -27,7 +27,10 @@ class OrphanPod:
 
 @dataclass(frozen=True)
 class AdmissionQueue:
-    """The runs that are admitted or wait to be, and the pods that still take up room."""
+    """The runs that are admitted or wait to be, and the pods that still take up room.
+
+    A backend may leave out waiting runs that cannot change the asker's turn.
+    """
 
     runs: tuple[Resource, ...]
     orphans: tuple[OrphanPod, ...] = ()
@@ -106,9 +109,10 @@ class ReadOrphans(Read[bool]):
 
 @dataclass(frozen=True)
 class ReadAdmissionQueue(Read[AdmissionQueue]):
-    """The runs that compete for exclusive groups or workers, in this namespace or in all."""
+    """The runs that compete for exclusive groups or workers, in this namespace or, with a budget, in all."""
 
-    everywhere: bool
+    group: str | None
+    budget: int | None
     after: str | None
     """A version of the resource that asks. If given, the answer has every write that was made before it."""
 

@@ -13,7 +13,7 @@ from paceline.engine.tasks.addresses import ChooseAddresses
 from paceline.kube.apiclient import kinds
 from paceline.kube.apiclient.client import Api
 from paceline.kube.apiclient.kinds import ApiResource
-from paceline.kube.backend.admission_reads import read_admission_queue
+from paceline.kube.backend.admission_reads import AdmissionReader
 from paceline.kube.diagnosis.events import Events
 from paceline.kube.diagnosis.rate_limit import DiagnosisRateLimiter
 from paceline.kube.diagnosis.start_obstacles import diagnose_start, evident_obstacle, held_up, plain_wait
@@ -39,7 +39,7 @@ class Reader:
 
     def __init__(self, api: Api, store: Store, namespaces: tuple[str, ...], clock: Clock) -> None:
         self._clock = clock
-        self._namespaces = namespaces
+        self._admission = AdmissionReader(api, store, namespaces, clock)
         self._api = api
         self._store = store
         self._diagnoses = DiagnosisRateLimiter(clock)
@@ -103,9 +103,7 @@ class Reader:
                 orphans = self._store.children(kinds.POD, owner.namespace, uid).values()
                 return any(pod_status.may_run(pod, self._clock.time()) for pod in orphans)
             case reads.ReadAdmissionQueue():
-                return await read_admission_queue(
-                    self._api, self._store, owner, read, self._namespaces, self._clock
-                )
+                return await self._admission.read(owner, read)
             case ChooseAddresses(wanted=wanted):
                 return [
                     pod_status.address_of(each.name, owner.namespace, dict(each.ports)) for each in wanted

@@ -1,7 +1,13 @@
 """An index of the runs that wait for admission, so that a change wakes only those that it can affect."""
 
-from paceline.engine.benchmark.queue import admission_of, admitted
+from paceline.engine.benchmark.queue import admission_of
 from paceline.engine.core.state import ObjectRef, Resource
+
+
+def _has_been_judged(run: Resource) -> bool:
+    """A run that has only just joined the queue waits for its plan's record, which wakes it by itself."""
+    state = admission_of(run).get("state")
+    return state == "Claiming" or (state == "Waiting" and "reason" in run.status)
 
 
 class QueueIndex:
@@ -20,7 +26,7 @@ class QueueIndex:
             self._behind[ahead].pop(ref, None)
             if not self._behind[ahead]:
                 del self._behind[ahead]
-        if new and admission_of(new) and not admitted(new):
+        if new and _has_been_judged(new):
             self._behind.setdefault(admission_of(new).get("behind"), {})[ref] = None
 
     def affected_by(self, uid: str) -> tuple[ObjectRef, ...]:

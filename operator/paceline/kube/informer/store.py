@@ -15,6 +15,7 @@ from paceline.kube.apiclient import kinds
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.apiclient.kinds import ApiResource
 from paceline.kube.informer.queue_index import QueueIndex
+from paceline.kube.informer.queue_order import QueueOrder
 from paceline.kube.resources.blob_config_maps import BYTES, CAP, INDEXES
 from paceline.kube.resources.metadata import OWNER, as_resource
 from paceline.kube.resources.pod_status import POD_END_PHASES, worker_state
@@ -51,10 +52,13 @@ class Store:
         """Set when a blob's index or a published cap comes or goes. Neither has an owner to wake."""
         self._resources: dict[str, dict[ObjectRef, Resource]] = {}
         self._shared: dict[str, dict[ObjectRef, Resource]] = {}
-        self._queue = QueueIndex()
+        self.queue = QueueOrder()
+        self._waiting = QueueIndex()
         self._refs: dict[str, ObjectRef] = {}
         self._deleting: set[str] = set()
         self._children: dict[tuple[ApiResource, str, str], dict[str, Json]] = {}
+        self._pods: dict[tuple[ApiResource, str, str], dict[str, Json]] = {}
+        """The pods among `_children`, most of which are the records of runs that wait or have ended."""
         self._pod_owners: dict[str, str] = {}
         self._tombstones: OrderedDict[str, None] = OrderedDict()
 
@@ -83,16 +87,20 @@ class Store:
         """The resources of every namespace."""
         return [peer for namespace in self._resources for peer in self.peers(namespace)]
 
-    def benchmarks(self, namespace: str | None) -> tuple[Resource, ...]:
-        """The Benchmarks of one namespace, or of all if it is None."""
-        resources = self.resources() if namespace is None else self.peers(namespace)
-        return tuple(each for each in resources if each.kind == "Benchmark")
+    def size(self, namespace: str) -> int:
+        """How many resources the namespace has."""
+        return len(self._resources.get(namespace, ()))
+
+    def version(self, ref: ObjectRef) -> int:
+        """The newest known resourceVersion, or -1 if there is no such resource."""
+        resource = self._resources.get(ref.namespace, {}).get(ref)
+        return int(resource.version) if resource else -1
 
     def pods_of_others(self, namespace: str | None, owners: set[str]) -> list[Json]:
         return [
             pod
-            for (kind, within, owner), pods in self._children.items()
-            if kind == kinds.POD and namespace in (None, within) and owner not in owners
+            for (_, within, owner), pods in self._pods.items()
+            if namespace in (None, within) and owner not in owners
             for pod in pods.values()
         ]
 
@@ -128,6 +136,7 @@ class Store:
             if old is None or version_of(old) < version_of(body):
                 new = siblings[meta["name"]] = _trimmed(kind, body)
                 if kind == kinds.POD:
+                    self._pods[kind, meta["namespace"], owner] = siblings
                     self._pod_owners.pop(old["metadata"]["uid"] if old else "", None)
                     self._pod_owners[meta["uid"]] = owner
                 # A pod changes a dozen times in its life, and only about three of those matter to the engine.
@@ -154,6 +163,7 @@ class Store:
             del self._children[key][meta["name"]]
             if not self._children[key]:
                 del self._children[key]
+                self._pods.pop(key, None)
             self._wake_owner(key[2])
             if kind == kinds.POD and old["status"].get("phase") not in POD_END_PHASES:
                 self._pod_ended(key[2])
@@ -226,7 +236,8 @@ class Store:
     def _changed(self, old: Resource | None, new: Resource | None) -> None:
         changed = new or old
         assert changed
-        self._queue.update(ref_of(changed), old, new)
+        self.queue.update(ref_of(changed), new)
+        self._waiting.update(ref_of(changed), old, new)
         for resource in (changed, *affected_peers(old, new, self.peers_of(changed))):
             self._wake(ref_of(resource))
         if old and admission_of(old) and (new is None or admission_of(old) != admission_of(new)):
@@ -239,7 +250,7 @@ class Store:
             self._wake_queue(owner)
 
     def _wake_queue(self, uid: str) -> None:
-        for ref in self._queue.affected_by(uid):
+        for ref in self._waiting.affected_by(uid):
             self._wake(ref)
 
     def _wake_owner(self, uid: str) -> None:
