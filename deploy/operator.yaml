@@ -9,7 +9,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: paceline/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -19,7 +19,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses], verbs: [list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
@@ -49,7 +49,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - {apiGroups: [paceline.dev], resources: [benchmarks, datacaches, benchmarksuites], verbs: [get, list, watch, create, update, patch, delete, deletecollection]}
@@ -64,7 +64,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - {apiGroups: [paceline.dev], resources: [benchmarks, datacaches, benchmarksuites], verbs: [get, list, watch]}
@@ -77,7 +77,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: paceline}
 subjects:
   - {kind: ServiceAccount, name: paceline, namespace: paceline-system}
@@ -91,7 +91,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [paceline], verbs: [get, update]}
@@ -107,7 +107,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: paceline-lease}
 subjects:
   - {kind: ServiceAccount, name: paceline, namespace: paceline-system}
@@ -121,7 +121,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     app.kubernetes.io/component: metrics
 spec:
   clusterIP: None
@@ -140,7 +140,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: paceline
@@ -161,7 +161,7 @@ metadata:
   labels:
     app.kubernetes.io/name: paceline
     app.kubernetes.io/instance: "paceline"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   # The new pod stands by before the old one gives up the Lease.
@@ -177,7 +177,7 @@ spec:
       labels:
         app.kubernetes.io/instance: paceline
         app.kubernetes.io/name: paceline
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: paceline
       enableServiceLinks: false
@@ -185,11 +185,11 @@ spec:
       securityContext: {"runAsNonRoot":true,"seccompProfile":{"type":"RuntimeDefault"}}
       containers:
         - name: operator
-          image: "paceline:0.1.0"
+          image: "paceline:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [python3, -m, paceline.kube]
           env:
-            - {name: PACELINE_IMAGE, value: "paceline:0.1.0"}
+            - {name: PACELINE_IMAGE, value: "paceline:0.2.0"}
             - {name: PACELINE_NODE_IMAGE, value: ""}
             - {name: PACELINE_IMAGE_PULL_POLICY, value: "IfNotPresent"}
             - {name: PACELINE_COORDINATOR, value: "http://paceline.paceline-system.svc:8080"}

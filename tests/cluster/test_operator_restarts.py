@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from paceline.api.base import RELEASE
 from tests.support.caches import recipe, request
 from tests.support.gates import COUNTING, GATES, await_more_load, await_progress, exact_result, open_gate
 from tests.support.manifests import benchmark, paced, round_
@@ -100,7 +101,7 @@ def test_an_uninstall_in_mid_run_hangs_nothing_and_the_plain_manifests_carry_on(
         await_more_load(kube, name=name)
     values = release.values()
     image = f"{values['image']['repository']}:{values['image']['tag']}"
-    plain = (ROOT / "deploy" / "operator.yaml").read_text().replace('"paceline:0.1.0"', f'"{image}"')
+    plain = (ROOT / "deploy" / "operator.yaml").read_text().replace(f'"paceline:{RELEASE}"', f'"{image}"')
     try:
         release.helm("uninstall", "paceline", "--wait")
         eventually(lambda: not release.pods())

@@ -14,6 +14,7 @@ import paceline_sdk.keys
 import paceline_sdk.testing
 import paceline_sdk.ycsb
 from paceline.api.protocol.measurement import Measurement
+from paceline.api.protocol.pod_report import PodReport
 from paceline.api.protocol.report import Report
 from paceline.api.results.records import RunResult
 from paceline.api.results.suite import SuiteResult
@@ -50,6 +51,7 @@ def surface():
         "json suite": SuiteResult,
         "json comparison": Comparison,
         "protocol report": Report,
+        "protocol pod report": PodReport,
         "protocol measurement": Measurement,
     }
     for name, model in formats.items():
@@ -65,6 +67,7 @@ def recorded():
 def _sent_to_workers():
     schemas = protocol_schemas()
     yield from _schema("protocol order", schemas["order"], schemas["order"])
+    yield from _schema("protocol pod order", schemas["pod-order"], schemas["pod-order"])
     assignment = schemas["assignment"]
     for kind, reference in assignment["discriminator"]["mapping"].items():
         yield from _schema(f"protocol schema of {kind}", {"$ref": reference}, assignment)

@@ -20,6 +20,11 @@ def json_of(size):
     return {"a": "x" * (size - len('{"a":""}'))}
 
 
+def tags_of(size):
+    full = dict.fromkeys("abcdefg", "x" * 250)
+    return full | {"h": "x" * (size - len(json.dumps(full | {"h": ""}, separators=(",", ":"))))}
+
+
 def caches(count):
     return [data_cache(each["name"], generator=GENERATOR) for each in named(count)]
 
@@ -60,7 +65,13 @@ def deep(levels):
 # By the limit's name: how the docs state it, and what has a given amount of it.
 CASES = {
     "ROUNDS": ("rounds | 200", lambda n: benchmark(*(round_(f"r{at}") for at in range(n)))),
-    "WORKERS": ("in a round | 5,000", lambda n: benchmark(round_(requiredWorkers=n))),
+    "WORKERS": ("in a round | 10,000", lambda n: benchmark(round_(requiredWorkers=n, workersPerPod=2))),
+    "PODS": ("in up to 5,000 pods", lambda n: benchmark(round_(requiredWorkers=n))),
+    "WORKERS_PER_POD": ("(many-workers.md) | 128", lambda n: benchmark(round_(workersPerPod=n))),
+    "TAGS": ("(tags.md) | 20", lambda n: benchmark(round_(), tags={f"k{at}": "v" for at in range(n)})),
+    "TAG_KEY": ("keys of 63 characters", lambda n: benchmark(round_(), tags={"k" * n: "v"})),
+    "TAG_VALUE": ("values of 256", lambda n: benchmark(round_(), tags={"k": "v" * n})),
+    "TAG_BYTES": ("2 KiB in all", lambda n: benchmark(round_(), tags=tags_of(n))),
     "SCENARIOS": (
         "in a round | 16",
         lambda n: benchmark(
