@@ -81,6 +81,7 @@ def _manifests():
         monitors = {"url": "https://prometheus", "queries": queries, **fields}
         yield benchmark(round_(), name=name, monitors=monitors)
     yield benchmark(round_(txDuration="1s", trim="0.5s"), name="timed")
+    yield benchmark(round_(), name="archived", archive={"url": "s3://perf/results"})
     caliper = {
         "networkConfig": "net.json",
         "packages": ["web3@1.3.0"],

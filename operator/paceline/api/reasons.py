@@ -102,6 +102,17 @@ class Reason(StrEnum):
     CLONE_REFUSED = "CloneRefused"
     ACCESS_MODE_REFUSED = "AccessModeRefused"
 
+    # In the Archived condition.
+    ARCHIVED = "Archived"
+    ARCHIVING = "Archiving"
+    RUN_NOT_ENDED = "RunNotEnded"
+    RUN_NOT_ARCHIVED = "RunNotArchived"
+    STORE_DOWN = "StoreDown"
+    STORE_SLOW = "StoreSlow"
+    STORE_FULL = "StoreFull"
+    STORE_REFUSED = "StoreRefused"
+    STORE_FAILED = "StoreFailed"
+
     # Warnings.
     GENERATOR_SATURATED = "GeneratorSaturated"
     CPU_THROTTLED = "CpuThrottled"

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 
 from paceline.api.base import Json
+from paceline.api.protocol.assignment import Assignment
 from paceline.api.protocol.order import Order
 from paceline.api.protocol.pod_report import PodOrder, PodReport
 from paceline.api.protocol.report import Report
@@ -63,10 +64,14 @@ class Broker:
         numbers = {"index": index - first, "position": index - channel.workers_in(caller.index).start}
         return channel.templates[name].fill(lambda slot: numbers.get(slot.kind, caller.home))
 
+    async def current_assignment(self, caller: Caller) -> Assignment | None:
+        """What says which blobs and runs the caller may download. None once its task has ended."""
+        await self.admit(caller)
+        return self._channel(caller).orders.assignment
+
     async def admit_to_blob(self, caller: Caller, sha256: str) -> None:
         """Refuse a caller whose current assignment does not name this blob."""
-        await self.admit(caller)
-        assignment = self._channel(caller).orders.assignment
+        assignment = await self.current_assignment(caller)
         if assignment is None or sha256 not in assignment.blobs():
             raise Refused(403, "the task's assignment names no such blob")
 

@@ -26,6 +26,8 @@ from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.connection_limiter import Authenticate, ConnectionLimiter
 from paceline.coordinator.keyed_semaphore import KeyedSemaphore
 from paceline.coordinator.report_parser import parse_report
+from paceline.coordinator.run_downloads import RUNS, ExportRun, RunDownloads, no_runs
+from paceline.coordinator.small_buffers import CHUNK, SmallBufferProtocol
 
 if TYPE_CHECKING:
     from paceline.coordinator.blob_downloads import BlobDownloads, ReadBlob
@@ -36,7 +38,6 @@ TRANSFER_TIME = 20.0
 LARGE_BODIES = 4
 """How many large reports of one resource are in memory at once. The others wait in the kernel's buffers."""
 _STEPS_AT_ONCE = 16
-_CHUNK = 16 * 1024
 _BLOB_CHUNK = 64 * 1024
 _BLOBS = b"/v1/blobs/"
 _ARTIFACT = re.compile(rb"/v1/artifacts/([0-9]{1,9})/([0-9]{1,18})")
@@ -53,6 +54,7 @@ class _Shared:
     large_bodies: KeyedSemaphore
     steps: KeyedSemaphore
     read_blob: "ReadBlob"
+    runs: RunDownloads
     downloads: "BlobDownloads | None" = None
 
     def blobs(self) -> "BlobDownloads":
@@ -74,21 +76,14 @@ async def _no_blobs(namespace: str, sha256: str) -> None:
     return None
 
 
-class _SmallBufferProtocol(asyncio.StreamReaderProtocol, asyncio.BufferedProtocol):
-    """Reads 16 KiB at a time. By default asyncio reads 256 KiB from every connection, wanted or not."""
-
-    def get_buffer(self, sizehint: int) -> bytearray:
-        self._buffer = bytearray(_CHUNK)
-        return self._buffer
-
-    def buffer_updated(self, nbytes: int) -> None:
-        self.data_received(bytes(self._buffer[:nbytes]))
-        del self._buffer
-
-
 @contextlib.asynccontextmanager
 async def serve(
-    broker: Broker, authenticate: Authenticate, host: str | None, port: int, read_blob: "ReadBlob" = _no_blobs
+    broker: Broker,
+    authenticate: Authenticate,
+    host: str | None,
+    port: int,
+    read_blob: "ReadBlob" = _no_blobs,
+    export_run: ExportRun = no_runs,
 ) -> AsyncIterator[int]:
     """Serve until the block ends. Yields the port, which the system chooses if `port` is 0."""
     connections: set[asyncio.Task[None]] = set()
@@ -98,6 +93,7 @@ async def serve(
         KeyedSemaphore(LARGE_BODIES),
         KeyedSemaphore(_STEPS_AT_ONCE),
         read_blob,
+        RunDownloads(export_run),
     )
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -110,7 +106,7 @@ async def serve(
         shared.limiter.enter(task, address)
 
     server = await asyncio.get_running_loop().create_server(
-        lambda: _SmallBufferProtocol(asyncio.StreamReader(_CHUNK // 4), accept), host, port, backlog=4096
+        lambda: SmallBufferProtocol(asyncio.StreamReader(CHUNK // 4), accept), host, port, backlog=4096
     )
     try:
         yield server.sockets[0].getsockname()[1]
@@ -201,6 +197,9 @@ class _Connection:
             sha256 = request.target.removeprefix(_BLOBS).decode("latin-1")
             await self._broker.admit_to_blob(caller, sha256)
             return _Blob(await until_sent.enter_async_context(self._shared.blobs().open(caller, sha256)))
+        if request.method == b"GET" and (run := RUNS.fullmatch(request.target)):
+            opened = self._shared.runs.open(caller.owner, await self._broker.current_assignment(caller), run)
+            return _Blob(await until_sent.enter_async_context(opened))
         raise Refused(404, "there is no such endpoint in version 1 of the protocol")
 
     async def _take_report(
@@ -220,7 +219,7 @@ class _Connection:
         if headers.get(b"content-encoding", b"identity") != b"identity":
             raise Refused(400, "a report is not compressed")
         await self._broker.admit(caller)
-        slot = self._shared.large_bodies.held(caller.owner) if length > _CHUNK else contextlib.nullcontext()
+        slot = self._shared.large_bodies.held(caller.owner) if length > CHUNK else contextlib.nullcontext()
         async with slot:
             yield await self._body(keep=True)
 
@@ -264,9 +263,9 @@ class _Connection:
         async with asyncio.timeout(TRANSFER_TIME):
             # A little at a time, so that a slow reader has no copy of a large assignment made for it.
             for piece in pieces:
-                for at in range(0, len(piece), _CHUNK):
-                    out += self._http.send(h11.Data(data=piece[at : at + _CHUNK])) or b""
-                    if len(out) >= _CHUNK:
+                for at in range(0, len(piece), CHUNK):
+                    out += self._http.send(h11.Data(data=piece[at : at + CHUNK])) or b""
+                    if len(out) >= CHUNK:
                         await self._write(out)
                         await asyncio.sleep(0)
                         out = b""

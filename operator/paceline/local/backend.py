@@ -47,6 +47,8 @@ class LocalBackend:
             fill_grace_period=0,
             end_lag=0.25,
             artifact_bytes=256 * 2**20,
+            archive_attempts=3,
+            lasting_folders=True,
             agent=agent.id,
             backend="local",
         )

@@ -5,6 +5,7 @@ import contextlib
 import resource as rlimits
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
+from functools import partial
 
 from paceline.api.annotations import WARM
 from paceline.api.base import Json
@@ -17,6 +18,7 @@ from paceline.engine.base_run import kept_scope
 from paceline.engine.core.damaged_records import Record
 from paceline.engine.core.state import Files, Kind, ObjectRef, Resource
 from paceline.local.agent import Agent
+from paceline.local.archiving import adopt_waiting_runs, export_from_home
 from paceline.local.backend import LocalBackend
 from paceline.local.full_disk import ADVICE, is_full
 from paceline.local.home import Home
@@ -66,12 +68,14 @@ class LocalClient:
         await self.settle()
         self._backend.begin_hosting()
         self._backend.blobs.store(manifest, blobs or {})
-        number = self._backend.owned.add_run(name, spec)
+        limit, replayed = spec.get("historyLimit") or HISTORY_LIMIT, spec.get("parametersFrom", "")
+        in_use = self._agent.is_reconciled
+        archive = adopt_waiting_runs(self._home, name, limit, in_use) if spec.get("archive") else None
+        number = self._backend.owned.add_run(name, spec, archive=archive)
         if parameters:
             folder = self._backend.owned[ObjectRef("Benchmark", "", name)].folder
             folder.write_record(spec["parametersFrom"], kept_scope(number), parameters)
-        limit, replayed = spec.get("historyLimit") or HISTORY_LIMIT, spec.get("parametersFrom", "")
-        self._home.trim_history(name, limit, replayed, self._agent.is_reconciled)
+        self._home.trim_history(name, limit, replayed, in_use, archive.waiting if archive else ())
         self._backend.wake_all()
         return await self._begun("Benchmark", name, number)
 
@@ -215,7 +219,14 @@ async def local_client(home: Home) -> AsyncIterator[LocalClient]:
             stack.push_async_callback(backend.close)
             controller = Controller(backend, queue)
             port = await stack.enter_async_context(
-                serve(controller.broker, backend.authenticate, HOST, 0, backend.read_blob)
+                serve(
+                    controller.broker,
+                    backend.authenticate,
+                    HOST,
+                    0,
+                    backend.read_blob,
+                    partial(export_from_home, home),
+                )
             )
             backend.coordinator = f"http://{HOST}:{port}"
             client = LocalClient(home, agent, backend, queue)

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import platformdirs
@@ -65,11 +65,17 @@ class Home:
             return ResourceDir(path)
 
     def trim_history(
-        self, name: str, limit: int, replayed: str, in_use: Callable[[ResourceDir], bool]
+        self,
+        name: str,
+        limit: int,
+        replayed: str,
+        in_use: Callable[[ResourceDir], bool],
+        spared: Collection[int] = (),
     ) -> None:
-        """Removes finished runs but the last `limit`, and keeps the one whose parameters are `replayed`."""
+        """Removes finished runs but the last `limit`, the `spared`, and the one that is `replayed`."""
         for folder in self.runs(name)[:-limit]:
-            if not folder.find("records", replayed) and _is_over(folder, in_use):
+            needed = int(folder.path.name) in spared or folder.find("records", replayed)
+            if not needed and _is_over(folder, in_use):
                 remove_tree(folder.path)
 
     def live_logs(self, task: str) -> dict[int, Path]:
@@ -94,4 +100,4 @@ def _is_over(run: ResourceDir, in_use: Callable[[ResourceDir], bool]) -> bool:
         return False
     status = resource.status
     released = status.get("phase") in END_PHASES and not status.get("demands") and not status.get("admission")
-    return released or not in_use(run)
+    return (released and not status.get("archive", {}).get("waiting")) or not in_use(run)

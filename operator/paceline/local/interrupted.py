@@ -16,7 +16,9 @@ from paceline.engine.interruption import decide_interrupted, in_flight
 from paceline.local.home import Home
 from paceline.local.resource_dir import Damaged, ResourceDir, StateError
 
-_PLATFORM = Platform(barrier_lead=0, progress_interval=0, fill_grace_period=0, backend="local")
+_PLATFORM = Platform(
+    barrier_lead=0, progress_interval=0, fill_grace_period=0, lasting_folders=True, backend="local"
+)
 # The round's figures, the result and the final status take one reconcile each.
 _MOST_RECONCILES = 5
 

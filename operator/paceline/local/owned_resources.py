@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paceline.api.base import Json
+from paceline.api.status.archive import ArchiveStatus
 from paceline.api.status.common import END_PHASES
 from paceline.client.protocol import ClientError
 from paceline.engine.core.actions import CreateBenchmark
@@ -67,11 +68,14 @@ class OwnedResources(dict[ObjectRef, OwnedResource]):
         )
         return tuple(filter(None, (*map(self.resource, self), *others)))
 
-    def add_run(self, name: str, spec: Json, *, suite: str | None = None) -> int:
+    def add_run(
+        self, name: str, spec: Json, *, suite: str | None = None, archive: ArchiveStatus | None = None
+    ) -> int:
         """Each run of a Benchmark is a resource of its own, so that several CLIs can run one name."""
         folder = OwnedRunDir(self._home.new_run(name).path)
         self._agent.adopt(folder)
-        folder.put(Resource("Benchmark", name, str(uuid.uuid4()), spec, {"run": int(folder.path.name) - 1}))
+        status = {"run": int(folder.path.name) - 1, **({"archive": archive.dump()} if archive else {})}
+        folder.put(Resource("Benchmark", name, str(uuid.uuid4()), spec, status))
         self[ObjectRef("Benchmark", "", name)] = OwnedResource(folder, dict(spec), suite=suite)
         return int(folder.path.name)
 

@@ -9,6 +9,7 @@ import sys
 import traceback
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from unittest import mock
 
 from paceline.controller import controller
@@ -17,6 +18,7 @@ from paceline.coordinator.caller import Refused
 from paceline.kube.apiclient import client, kinds
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.backend.backend import KubeBackend
+from paceline.kube.backend.run_exports import export_from_cluster
 from paceline.kube.informer.store import CHILDREN, Store
 from paceline.kube.settings import Settings
 from tests.unit.engine.promises import Promises
@@ -59,6 +61,7 @@ class Operator:
             cluster_assigns_user=simulation.cluster_assigns_user,
         )
         self._store = Store(api, queue.wake)
+        self.export_run = partial(export_from_cluster, api, self._store)
         self.backend = backend = KubeBackend(api, self._store, settings, queue.wake, Clock)
         self.loop = controller.Controller(
             backend, queue, Clock, lambda: dice.getrandbits(64), simulation.passed

@@ -220,6 +220,8 @@ class StandInNodes:
         elif kind in ("pull", "push"):
             await self._simulation.call(lambda broker: post_report(broker, caller, Report(state="working")))
             result = await getattr(self.store, kind)(job, pod, assignment)
+        elif kind == "archive":
+            result = {"archived": [run["number"] for run in assignment["runs"]]}
         elif kind == "seal":
             self._promises.members.sealed(job)
             self._promises.write(pod, "manifest")

@@ -34,6 +34,8 @@ class Control:
         self.fetch_blob: Callable[[str], bytes | None] = lambda sha256: None
         """Downloads a blob, or returns None if the work is stopped first. The coordinator's client sets
         this."""
+        self.fetch_run: Callable[[str], bytes | None] = lambda path: None
+        """Downloads an ended run's records, for the archive. The coordinator's client sets this too."""
         self._shown: set[str] = set()
         self._on_ready = on_ready
         self._start: int | None = None

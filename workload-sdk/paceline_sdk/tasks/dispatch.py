@@ -73,6 +73,10 @@ def perform(assignment: Json, workdir: Path, control: Control) -> Json | None:
             from paceline_sdk.tasks.remote_cache.push import run_push
 
             return run_push(assignment, control)
+        case "archive":
+            from paceline_sdk.tasks.archive import run_archive
+
+            return run_archive(assignment, control)
         case "check":
             return {}
     raise TaskError(

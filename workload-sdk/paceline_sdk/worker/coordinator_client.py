@@ -28,6 +28,7 @@ class CoordinatorClient:
     def __init__(self, connection: Connection, artifacts: Path, notify: Callable[[str, Any], None]) -> None:
         self.control = Control(on_ready=self._at_barrier)
         self.control.fetch_blob = lambda sha256: fetch_blob(connection, self.control, sha256)
+        self.control.fetch_run = lambda path: _fetch_run(connection, self.control, path)
         self._connection = connection
         self._requests = Requests(connection)
         self._notify = notify
@@ -121,6 +122,13 @@ def report_of(control: Control, final: Json | None, *, ready: bool) -> Json:
         name = clip(call.where, _LONGEST_NAME)
         report["call"] = {"name": name, "seconds": round(call.seconds, 1), "stack": call.stack()}
     return report
+
+
+def _fetch_run(connection: Connection, control: Control, path: str) -> bytes | None:
+    from paceline_sdk.worker.runs import download_run
+
+    with contextlib.closing(connection.another()) as own:
+        return download_run(own, path, control.stopping)
 
 
 def fetch_blob(connection: Connection, control: Control, sha256: str) -> bytes | None:

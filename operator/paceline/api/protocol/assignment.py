@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from paceline.api.protocol.archive import WaitingRun
 from paceline.api.protocol.assignment_parts import (
     Blob,
     CacheContext,
@@ -171,6 +172,19 @@ class PushAssignment(BaseAssignment):
     """When the data was generated, in seconds since 1970."""
 
 
+class ArchiveAssignment(BaseAssignment):
+    """Write ended runs to an archive. The result is {archived, problems}. It runs in Paceline's image."""
+
+    kind: Literal["archive"] = "archive"
+    """The kind of task."""
+    url: str
+    """The archive."""
+    runs: list[WaitingRun]
+    """The runs, the oldest first."""
+    writer: str
+    """The function that writes them, as MODULE:NAME."""
+
+
 Assignment = Annotated[
     PrepareAssignment
     | SetupAssignment
@@ -178,6 +192,7 @@ Assignment = Annotated[
     | GenerateAssignment
     | GateAssignment
     | MonitorsAssignment
+    | ArchiveAssignment
     | SealAssignment
     | PullAssignment
     | PushAssignment

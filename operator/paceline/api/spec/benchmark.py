@@ -21,6 +21,7 @@ from paceline.api.fields import (
     suggestion,
 )
 from paceline.api.references import ARTIFACTS_PATH, check_references, references
+from paceline.api.spec.archive import ArchiveSpec
 from paceline.api.spec.bundle import Bundle, Include
 from paceline.api.spec.caliper import Caliper, check_languages
 from paceline.api.spec.datacache import CacheParameters, NonIdentifying
@@ -37,7 +38,7 @@ from paceline_sdk.shared.packing import Packing
 
 HISTORY_LIMIT = 10
 # Changing one of these fields does not start a new run.
-QUIET_FIELDS = frozenset({"description", "suspend", "cancel", "historyLimit", "exclusiveGroup"})
+QUIET_FIELDS = frozenset({"description", "suspend", "cancel", "historyLimit", "exclusiveGroup", "archive"})
 
 
 class Workers(Model):
@@ -158,6 +159,8 @@ class BenchmarkSpec(Model):
     """How many runs keep their stored results, including the latest. 10 by default."""
     exclusive_group: Name | None = None
     """Runs in one namespace that name the same group run one at a time, the oldest first."""
+    archive: ArchiveSpec | None = None
+    """An object store to which each run is written whole when it has ended. A change starts no new run."""
 
     @model_validator(mode="after")
     def _names_fit_together(self) -> Self:

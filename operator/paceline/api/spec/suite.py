@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 from paceline.api import limits, prechecks
 from paceline.api.base import Flag, Integer, Json, Model, Number
 from paceline.api.fields import Name, refuse, suggestion
+from paceline.api.spec.archive import ArchiveSpec
 from paceline.api.spec.schedules import check_schedule, check_zone
 from paceline.api.spec.tags import Tags
 
@@ -16,11 +17,11 @@ SUITE_HISTORY_LIMIT = 3
 # Changing one of these fields does not start a new run.
 QUIET_SUITE_FIELDS = frozenset({
     "description", "suspend", "cancel", "historyLimit", "schedule", "timeZone",
-    "maxRegression", "baselineFrom",
+    "maxRegression", "baselineFrom", "archive",
 })  # fmt: skip
 # A template may not set these. Each of a suite's Benchmarks has one run, which the suite starts, ends and
 # deletes.
-NOT_IN_A_TEMPLATE = ("suspend", "cancel", "runId", "historyLimit")
+NOT_IN_A_TEMPLATE = ("suspend", "cancel", "runId", "historyLimit", "archive")
 _DEFAULT_STEPS = 50
 
 
@@ -161,6 +162,8 @@ class SuiteSpec(Model):
     """Set this to a run's number to cancel that run."""
     history_limit: Annotated[Integer, Field(ge=1, le=limits.HISTORY)] = SUITE_HISTORY_LIMIT
     """How many runs keep their Benchmarks and stored results, including the latest. 3 by default."""
+    archive: ArchiveSpec | None = None
+    """An object store to which each run is written with its Benchmarks when it has ended."""
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

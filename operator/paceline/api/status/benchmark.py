@@ -7,6 +7,7 @@ from pydantic import Field
 from paceline.api.base import Json, Stored
 from paceline.api.fields import Instant
 from paceline.api.results.round import RoundSummary
+from paceline.api.status.archive import ArchiveStatus
 from paceline.api.status.clones import Fallback, Source
 from paceline.api.status.common import Outcome, PastRun, Phase, Progress, Status, TaskStatus
 from paceline.api.status.remote import DataSource, RemoteWarning
@@ -118,6 +119,8 @@ class BenchmarkStatus(Status):
     """The ConfigMap with the whole result."""
     history: list[PastRun] = Field(default_factory=list)
     """Earlier runs, the latest first."""
+    archive: ArchiveStatus | None = None
+    """With spec.archive, the runs that wait for the store, and why."""
     spec_hash: str | None = None
     """Identifies the spec that the run started from."""
     files_hash: str | None = None

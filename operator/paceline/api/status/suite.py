@@ -7,6 +7,7 @@ from pydantic import Field
 from paceline.api.base import Stored
 from paceline.api.fields import Instant
 from paceline.api.results.records import EndMessage
+from paceline.api.status.archive import ArchiveStatus
 from paceline.api.status.common import CacheKey, Outcome, PastRun, Progress, Status, TaskStatus
 
 StepOutcome = Literal["Passed", "Missed", "Unknown", "Failed", "Cancelled"]
@@ -165,6 +166,8 @@ class SuiteStatus(Status):
     """The ConfigMap that holds the run's full result."""
     history: list[PastRun] = Field(default_factory=list)
     """Earlier runs, the latest first."""
+    archive: ArchiveStatus | None = None
+    """With spec.archive, the runs that wait for the store, and why."""
     trend: list[TrendPoint] = Field(default_factory=list)
     """The variants' medians in finished runs, the oldest run first."""
     holds: list[CacheKey] = Field(default_factory=list)

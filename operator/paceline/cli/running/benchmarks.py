@@ -9,6 +9,7 @@ from paceline.cli.manifests.documents import Document
 from paceline.cli.running.replaying import notes_after, notes_before, parameters_of
 from paceline.cli.running.runner import Runner
 from paceline.cli.running.traces import write_traces
+from paceline.cli.running.uploading import follow_upload
 from paceline.cli.targets import Target
 from paceline.client.protocol import Client
 from paceline.results.evaluate.warnings import warning_reasons
@@ -38,6 +39,8 @@ async def run_benchmark(
         await runner.archive("Benchmark", result)
     for note in notes_after(replayed, result) if replayed else ():
         display.note(note)
+    if spec.archive:
+        await follow_upload(runner, "Benchmark", document.name, number)
     display.note(await _next_step(runner.client, result, runner.target))
     return code
 

@@ -9,10 +9,11 @@ from paceline.cli.exits import Stop
 from paceline.cli.lookup import reference_to
 from paceline.cli.manifests.documents import Document
 from paceline.cli.running.runner import Runner
+from paceline.cli.running.uploading import follow_upload
 
 
 async def run_suite(runner: Runner, document: Document) -> int:
-    return await _finish(runner, document.name, await runner.start(document, document.body["spec"]))
+    return await _finish(runner, document, await runner.start(document, document.body["spec"]))
 
 
 async def run_on_schedule(runner: Runner, document: Document) -> int:
@@ -27,7 +28,7 @@ async def run_on_schedule(runner: Runner, document: Document) -> int:
             raise Stop(exits.RUN_FAILED, f"the BenchmarkSuite {name} was deleted")
         status = SuiteStatus.model_validate(resource.status)
         if status.run > followed:
-            await _finish(runner, name, followed := status.run)
+            await _finish(runner, document, followed := status.run)
         elif status.next_run_at:
             runner.display.show(
                 f"{name}: next run at {datetime.fromtimestamp(status.next_run_at, UTC):%Y-%m-%dT%H:%M:%SZ}"
@@ -36,10 +37,13 @@ async def run_on_schedule(runner: Runner, document: Document) -> int:
     return exits.INTERRUPTED
 
 
-async def _finish(runner: Runner, name: str, number: int) -> int:
+async def _finish(runner: Runner, document: Document, number: int) -> int:
+    name = document.name
     result = SuiteResult.model_validate(await runner.follow("BenchmarkSuite", name, number))
     code = runner.show(result)
     await runner.archive("BenchmarkSuite", result)
+    if document.body["spec"].get("archive"):
+        await follow_upload(runner, "BenchmarkSuite", name, number)
     reference = await reference_to(runner.client, "BenchmarkSuite", name, number)
     runner.display.note(f"Next: {runner.target.command('report', reference)}")
     return code

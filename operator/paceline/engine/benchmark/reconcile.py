@@ -1,6 +1,6 @@
 """One reconcile of a Benchmark: choose its current run, and apply each rule to that run in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paceline.api.base import Json
 from paceline.api.reasons import Reason
@@ -8,6 +8,7 @@ from paceline.api.results.round import RoundSummary
 from paceline.api.spec.benchmark import HISTORY_LIMIT, QUIET_FIELDS
 from paceline.api.status.benchmark import BenchmarkStatus
 from paceline.api.status.common import END_PHASES, Outcome, PastRun
+from paceline.engine.archiving import Archiving, upload_goes_first, with_waiting_runs
 from paceline.engine.base_run import kept_scope, starting_tags
 from paceline.engine.benchmark.admission import admit
 from paceline.engine.benchmark.clone_fallback import fall_back
@@ -34,6 +35,7 @@ class _Context:
     spec_changed: bool
     """The spec or its `filesFrom` differs from what the run started with."""
     abandoned: bool
+    archiving: Archiving
 
     @property
     def status(self) -> BenchmarkStatus:
@@ -73,8 +75,9 @@ class _Context:
 
 def reconcile_benchmark(observed: ObservedState, *, abandoned: bool = False) -> Decision:
     """`abandoned` is for a run whose controller has died, so that no task can be started for it."""
-    builder, stored = DecisionBuilder(observed), _read_status(observed)
-    last = _Context(Run(builder, stored), _spec_changed(observed, stored), abandoned)
+    archiving = Archiving(observed)
+    builder, stored = DecisionBuilder(archiving.rest), _read_status(observed)
+    last = _Context(Run(builder, stored), _spec_changed(observed, stored), abandoned, archiving)
     context = _start_next_run(last) if _next_run_can_start(last) else last
     for rule in _RULES:
         rule(context)
@@ -112,11 +115,16 @@ def _release_caches_and_admission(context: _Context) -> None:
         context.status.demands, context.status.admission = [], None
 
 
+def _archive_ended_runs(context: _Context) -> None:
+    context.archiving.advance(context.status, context.run.builder)
+
+
 def _trim_history(context: _Context) -> None:
-    """The run whose parameters the spec replays stays, even beyond the limit."""
+    """The run whose parameters the spec replays stays, even beyond the limit, as do those that wait."""
     history, replayed = context.status.history, context.spec.get("parametersFrom", "")
     room = int(context.spec.get("historyLimit") or HISTORY_LIMIT) - 1
-    history[room:] = [past for past in history[room:] if past.parameters_record == replayed]
+    kept = [*history[:room], *(past for past in history[room:] if past.parameters_record == replayed)]
+    context.status.history = with_waiting_runs(context.run.builder, context.status, kept)
 
 
 def _collect_garbage(context: _Context) -> None:
@@ -140,6 +148,7 @@ def _set_conditions(context: _Context) -> None:
         "Finished": finished,
     }
     set_conditions(context.run.observed, context.status, truths, *_condition_reason(context, idle=idle))
+    context.archiving.set_condition(context.status)
 
 
 def _requeue_for_next_run(context: _Context) -> None:
@@ -153,6 +162,7 @@ _RULES = (
     _show_start_obstacle,
     _delete_unneeded_tasks,
     _release_caches_and_admission,
+    _archive_ended_runs,
     _trim_history,
     _collect_garbage,
     _set_conditions,
@@ -197,13 +207,17 @@ def _start_next_run(context: _Context) -> _Context:
         conditions=last.conditions,
         history=earlier + last.history,
         clean=last.clean,
+        archive=last.archive,
     )
-    return _Context(Run(builder, status), spec_changed=False, abandoned=context.abandoned)
+    return replace(context, run=Run(builder, status), spec_changed=False)
 
 
 def _advance(run: Run) -> Outcome | None:
     """Freeze the plan, get admitted, and work through the plan. Gives the verdict once there is one."""
     if run.status.phase == "Queued":
+        if run.status.admission is None and upload_goes_first(run.builder, run.status):
+            run.set_progress("waiting for the upload to the archive")
+            return None
         # A run that waits for its bundle must not hold a place in the admission queue meanwhile.
         if run.name("plan") not in run.observed.records and not spec_bundle_is_stored(run.tasks):
             return None

@@ -36,6 +36,13 @@ class DecisionBuilder:
         instant = self.observed.now + seconds
         self._wake_at = instant if self._wake_at is None else min(self._wake_at, instant)
 
+    def include(self, other: "DecisionBuilder") -> None:
+        """Add what was decided about another part of the same resource."""
+        self.actions += other.actions
+        self.orders |= other.orders
+        if other._wake_at is not None:
+            self.requeue_after(other._wake_at - self.observed.now)
+
     def reached_or_requeue(self, instant: float) -> bool:
         """Whether the instant has come. If not, a reconcile is scheduled for it."""
         if self.observed.now < instant:

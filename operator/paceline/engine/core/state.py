@@ -131,6 +131,10 @@ class Platform:
     """The most bytes that all caches of a namespace may keep."""
     artifact_bytes: int = 4 * 2**20
     """The most that one run keeps of its artifacts. On a cluster they are in etcd."""
+    archive_attempts: int | None = None
+    """How many uploads in a row may fail before the next run has to end first. None means no limit."""
+    lasting_folders: bool = False
+    """What a task writes to any folder outlasts it. On a cluster that takes a volume."""
     worker_budget: int | None = None
     """The most workers that the rounds of all namespaces may have at once."""
     starting_per_node: int | None = None

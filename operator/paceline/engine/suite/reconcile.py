@@ -4,6 +4,7 @@ from paceline.api.reasons import Reason
 from paceline.api.spec.suite import SUITE_HISTORY_LIMIT
 from paceline.api.status.common import END_PHASES, Outcome, PastRun
 from paceline.api.status.suite import SuiteStatus
+from paceline.engine.archiving import Archiving, upload_goes_first, with_waiting_runs
 from paceline.engine.base_run import kept_scope, starting_tags
 from paceline.engine.core.actions import Decision, Delete
 from paceline.engine.core.builder import DecisionBuilder
@@ -19,6 +20,8 @@ from paceline.engine.tasks.task_set import delete_untracked_tasks
 
 
 def reconcile_suite(observed: ObservedState) -> Decision:
+    archiving = Archiving(observed)
+    observed = archiving.rest
     builder, spec = DecisionBuilder(observed), observed.resource.spec
     status = SuiteStatus.model_validate(observed.resource.status)
     wanted, may_start = trigger(builder, status), not spec.get("suspend")
@@ -31,8 +34,10 @@ def reconcile_suite(observed: ObservedState) -> Decision:
             finish_run(run, status.ending)
     run.tasks.clean_up_released()
     delete_untracked_tasks(builder, status.tasks)
+    archiving.advance(status, builder)
     _collect_garbage(run)
     _set_conditions(observed, status, wanted)
+    archiving.set_condition(status)
     if (wanted.asked or wanted.timed) and may_start and _can_start_run(observed, status):
         builder.requeue_after(0)
     return builder.finish(status)
@@ -47,7 +52,7 @@ def _can_start_run(observed: ObservedState, status: SuiteStatus) -> bool:
 
 
 def _next_run(builder: DecisionBuilder, last: SuiteStatus) -> SuiteStatus:
-    kept = ("conditions", "trend", "run_id", "schedule", "next_run_at", "problem")
+    kept = ("conditions", "trend", "run_id", "schedule", "next_run_at", "problem", "archive")
     status = SuiteStatus(
         phase="Queued",
         run=last.run + 1,
@@ -64,6 +69,9 @@ def _next_run(builder: DecisionBuilder, last: SuiteStatus) -> SuiteStatus:
 def _advance(run: SuiteRun) -> Outcome | None:
     status = run.status
     if status.phase == "Queued":
+        if upload_goes_first(run.builder, status):
+            run.set_progress("waiting for the upload to the archive")
+            return None
         if not freeze(run):
             return None
         # A scheduled suite's tags may have changed while its run waited to be frozen.
@@ -77,7 +85,8 @@ def _advance(run: SuiteRun) -> Outcome | None:
 
 def _collect_garbage(run: SuiteRun) -> None:
     status, observed = run.status, run.observed
-    del status.history[int(observed.resource.spec.get("historyLimit") or SUITE_HISTORY_LIMIT) - 1 :]
+    room = int(observed.resource.spec.get("historyLimit") or SUITE_HISTORY_LIMIT) - 1
+    status.history = with_waiting_runs(run.builder, status, status.history[:room])
     earlier = {kept_scope(past.run) for past in status.history}
     scopes = {run.kept_scope, *earlier, *([run.work_scope] if _in_flight(status) else [])}
     run.builder.collect_garbage(lambda _, scope: scope in scopes)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Coroutine
+from functools import partial
 from typing import Any
 
 from kubernetes.aio.client import ApiClient
@@ -16,6 +17,7 @@ from paceline.engine.core.state import ObjectRef
 from paceline.kube.apiclient.client import Api, ApiError
 from paceline.kube.apiclient.connection import Connection
 from paceline.kube.backend.backend import KubeBackend
+from paceline.kube.backend.run_exports import export_from_cluster
 from paceline.kube.informer.relist import Relister
 from paceline.kube.informer.store import Store, ref_of
 from paceline.kube.informer.watches import watch
@@ -112,6 +114,7 @@ class Operator:
                 self._host,
                 port,
                 backend.read_blob,
+                partial(export_from_cluster, api, self._store),
             ):
                 await _until_one_ends(
                     controller.run(_CONCURRENT_RECONCILES, retry=True),

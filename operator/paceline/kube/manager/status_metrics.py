@@ -34,6 +34,9 @@ _MEANINGS = {
     "scenario_latency_seconds": "Its latency.",
     "scenario_workers": "Its workers.",
     "scenario_own_metric": "A figure of one of its workload's own metrics.",
+    "archive_waiting_runs": "Ended runs that are not in spec.archive yet.",
+    "archive_problem": "1 for the reason why they cannot be written there now.",
+    "archive_lost_runs_total": "Runs that will never be there.",
     "cache_hits_total": "Requests that found their entry ready.",
     "cache_misses_total": "Requests that waited for a fill.",
     "cache_fills_total": "Fills that were started.",
@@ -48,7 +51,7 @@ Reading = tuple[str, dict[str, str], float | None]
 
 
 class StatusCollector(Collector):
-    """Exports the figures in the statuses of Benchmarks and DataCaches."""
+    """Exports the figures in the statuses of Benchmarks and DataCaches, and the state of archives."""
 
     def __init__(self, resources: Callable[[], Iterable[Resource]]) -> None:
         self._resources = resources
@@ -66,6 +69,9 @@ class StatusCollector(Collector):
                 for name, labels, value in read(resource.status):
                     if value is not None:
                         families[name].add_sample(f"paceline_{name}", owner | labels, value)
+            owner = {"namespace": resource.namespace, "kind": resource.kind, "name": resource.name}
+            for name, labels, value in _archive(resource.status.get("archive")):
+                families[name].add_sample(f"paceline_{name}", owner | labels, value or 0)
         return families.values()
 
 
@@ -126,6 +132,14 @@ def _own_metrics(family: str, labels: dict[str, str], holder: Json) -> Iterator[
         named = labels | {"metric": metric["name"], "unit": metric.get("unit", "")}
         for statistic, value in metric.get("figures", {}).items():
             yield family, named | {"statistic": statistic}, value
+
+
+def _archive(state: Json | None) -> Iterator[Reading]:
+    if state:
+        yield "archive_waiting_runs", {}, len(state.get("waiting", ()))
+        yield "archive_lost_runs_total", {}, state.get("lost", {}).get("count")
+        if reason := state.get("reason"):
+            yield "archive_problem", {"reason": reason}, 1
 
 
 def _cache(status: Json) -> Iterator[Reading]:

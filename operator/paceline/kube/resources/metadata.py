@@ -14,6 +14,7 @@ ADDRESS = f"{GROUP}/address"
 MEMBER_OF = f"{GROUP}/member-of"
 BENCHMARK = f"{GROUP}/benchmark"
 EXCLUSIVE = f"{GROUP}/exclusive-group"
+UPLOAD = f"{GROUP}/upload"
 PORTS = f"{GROUP}/ports"
 
 
@@ -27,6 +28,14 @@ def labels(owner: Resource) -> dict[str, str]:
         OWNER: owner.uid,
         f"{GROUP}/{owner.kind.lower()}": name,
     }
+
+
+def upload_labels(owner: Resource) -> dict[str, str]:
+    """For the pod that archives a resource's runs. It takes no room in a group or in the worker budget."""
+    found = labels(owner)
+    found.pop(EXCLUSIVE, None)
+    found[UPLOAD] = found.pop(f"{GROUP}/{owner.kind.lower()}")
+    return found
 
 
 def metadata(owner: Resource, name: str, scope: str) -> Json:

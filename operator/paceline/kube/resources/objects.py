@@ -7,6 +7,7 @@ import math
 from datetime import UTC, datetime
 
 from paceline.api.base import API_VERSION, Json
+from paceline.engine.archiving import ARCHIVE_SCOPE
 from paceline.engine.core.actions import (
     CreateBenchmark,
     CreateSnapshot,
@@ -19,7 +20,16 @@ from paceline.engine.core.state import Resource
 from paceline.engine.tasks.specs import SystemSpec
 from paceline.kube.apiclient import kinds
 from paceline.kube.resources import sdk_archive
-from paceline.kube.resources.metadata import ADDRESS, MEMBER_OF, PORTS, SYSTEM, TASK, labels, metadata
+from paceline.kube.resources.metadata import (
+    ADDRESS,
+    MEMBER_OF,
+    PORTS,
+    SYSTEM,
+    TASK,
+    labels,
+    metadata,
+    upload_labels,
+)
 from paceline.kube.resources.pod_template import pod_template
 from paceline.kube.resources.pod_volumes import claim_spec
 from paceline.kube.settings import Settings
@@ -30,7 +40,7 @@ SDK_SCOPE = "sdk"
 def job(owner: Resource, action: CreateTask, settings: Settings, sdk: str | None) -> Json:
     spec = action.spec
     meta = metadata(owner, spec.name, action.scope)
-    of_pods = labels(owner) | {TASK: spec.name}
+    of_pods = (upload_labels if action.scope == ARCHIVE_SCOPE else labels)(owner) | {TASK: spec.name}
     if server := spec.server:
         meta["labels"][SYSTEM] = "true"
         if server.lasting:

@@ -2,7 +2,7 @@
 
 from paceline.api.base import Json
 from paceline.api.spec.pod import Pod
-from paceline.kube.resources.metadata import MEMBER_OF
+from paceline.kube.resources.metadata import BENCHMARK, MEMBER_OF, UPLOAD
 
 _REQUIRED, _PREFERRED = (
     f"{kind}DuringSchedulingIgnoredDuringExecution" for kind in ("required", "preferred")
@@ -17,6 +17,11 @@ def affinity(pod: Pod, colocation: dict[str, str], labels: dict[str, str]) -> Js
     if system := labels.get(MEMBER_OF):
         term = {"weight": 100, "podAffinityTerm": _on_node_of(MEMBER_OF, system)}
         _add(found, "podAntiAffinity", _PREFERRED, [term])
+    if UPLOAD in labels:
+        # An upload avoids the nodes on which the namespace's runs measure.
+        runs = {"matchExpressions": [{"key": BENCHMARK, "operator": "Exists"}]}
+        avoided = {"labelSelector": runs, "topologyKey": "kubernetes.io/hostname"}
+        _add(found, "podAntiAffinity", _PREFERRED, [{"weight": 100, "podAffinityTerm": avoided}])
     return found
 
 
