@@ -427,6 +427,130 @@ spec:
                 minimum: 1
                 maximum: 50
                 type: integer
+              archive:
+                description: An object store to which each run is written with its Benchmarks when it has ended.
+                required:
+                - url
+                type: object
+                properties:
+                  url:
+                    description: 'The archive: s3://BUCKET/PATH, gs://BUCKET/PATH, az://CONTAINER/PATH or file:///FOLDER.'
+                    maxLength: 512
+                    type: string
+                  pod:
+                    description: The pod that writes to the store. Give it the credentials, with envFrom or serviceAccountName.
+                      A local run takes them from its own environment.
+                    type: object
+                    properties:
+                      resources:
+                        description: The container's resource requests and limits, as in Kubernetes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      env:
+                        description: Environment variables. Pass secrets here, with valueFrom. A local run applies
+                          this field and ignores the others.
+                        type: array
+                        items:
+                          description: An environment variable, as in a Kubernetes container.
+                          required:
+                          - name
+                          type: object
+                          properties:
+                            name:
+                              description: The variable's name.
+                              maxLength: 253
+                              pattern: ^[ -<>-~]+$
+                              type: string
+                            value:
+                              description: The variable's value. It may hold references.
+                              maxLength: 100000
+                              type: string
+                            valueFrom:
+                              description: Where the value comes from, as in a Kubernetes container. A local run
+                                takes the variable of the same name from its own environment.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                      envFrom:
+                        description: ConfigMaps and Secrets to take environment variables from, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      volumes:
+                        description: Extra volumes for the pod, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      volumeMounts:
+                        description: Where the container mounts those volumes, as in Kubernetes. The path /paceline
+                          is reserved.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      imagePullPolicy:
+                        description: When to pull the image, as in Kubernetes.
+                        enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                        type: string
+                      imagePullSecrets:
+                        description: The Secrets with which to pull the image, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      nodeSelector:
+                        description: The labels that the pod's node must have, as in Kubernetes.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      affinity:
+                        description: The pod's affinity and anti-affinity rules, as in Kubernetes.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      tolerations:
+                        description: The taints that the pod tolerates, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      topologySpreadConstraints:
+                        description: How the pods are spread over nodes or zones, as in Kubernetes.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        description: The pod's PriorityClass, as in Kubernetes.
+                        maxLength: 253
+                        type: string
+                      serviceAccountName:
+                        description: The pod's ServiceAccount. Its API token is not mounted.
+                        maxLength: 253
+                        type: string
+                      securityContext:
+                        description: The pod's security context. It is applied on top of defaults that meet the
+                          restricted Pod Security Standard.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      containerSecurityContext:
+                        description: The containers' security context. It is applied on top of defaults that meet
+                          the restricted Pod Security Standard.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      labels:
+                        description: Labels for the pods.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      annotations:
+                        description: Annotations for the pods.
+                        type: object
+                        additionalProperties:
+                          type: string
           status:
             description: Written by the operator.
             type: object
@@ -867,6 +991,143 @@ spec:
                       type: string
                     resultRecord:
                       type: string
+              archive:
+                description: With spec.archive, the runs that wait for the store, and why.
+                type: object
+                properties:
+                  waiting:
+                    description: The numbers of the ended runs that are not in the archive yet, the oldest first.
+                    type: array
+                    items:
+                      type: integer
+                  through:
+                    description: The number of the latest run that has been put in `waiting`.
+                    type: integer
+                  adopted:
+                    description: Locally, the earlier runs that were still waiting when this one started.
+                    type: array
+                    items:
+                      type: integer
+                  settingsHash:
+                    description: Identifies the spec.archive that was last tried.
+                    type: string
+                  attempts:
+                    description: How many uploads have been started.
+                    type: integer
+                  upload:
+                    description: The upload that is going on.
+                    required:
+                    - task
+                    - runs
+                    type: object
+                    properties:
+                      task:
+                        description: The name of its Job.
+                        type: string
+                      runs:
+                        type: array
+                        items:
+                          type: integer
+                  tasks:
+                    description: The uploads' Jobs that still exist.
+                    type: array
+                    items:
+                      description: What the operator remembers about a task, which on a cluster is a Job.
+                      required:
+                      - name
+                      - since
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: Once this is set the task may work, and it is never created again.
+                          type: string
+                        since:
+                          description: When the task was first asked for. Its startTimeout counts from then.
+                          format: date-time
+                          type: string
+                        program:
+                          description: It runs a command or a system, not the SDK.
+                          type: boolean
+                        workers:
+                          type: integer
+                        workersPerPod:
+                          description: This and `workers` are set only if each pod has several workers.
+                          type: integer
+                        startedAt:
+                          description: The instant of a round's barrier, or when a system became ready.
+                          format: date-time
+                          type: string
+                        endedAt:
+                          description: When its commands were seen to have ended, if their helpers still had to
+                            report.
+                          format: date-time
+                          type: string
+                        stoppedAt:
+                          description: When its workers were told to stop, or were seen to have finished.
+                          format: date-time
+                          type: string
+                        releasedAt:
+                          description: When it was no longer needed. Its logs are then stored, and it is deleted.
+                          format: date-time
+                          type: string
+                        refusedSince:
+                          description: When the storage first refused a volume that it could do without.
+                          format: date-time
+                          type: string
+                        heard:
+                          description: Up to 8 workers that had reported before its release, failed ones first.
+                            Their logs are kept.
+                          type: array
+                          items:
+                            type: integer
+                        refit:
+                          description: A built-in task that was created again with other resources, since the namespace
+                            refused its own.
+                          required:
+                          - task
+                          - attempt
+                          - resources
+                          type: object
+                          properties:
+                            task:
+                              description: The name that the task had at first.
+                              type: string
+                            attempt:
+                              type: integer
+                            resources:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                  failures:
+                    description: How many uploads in a row have failed.
+                    type: integer
+                  retryAt:
+                    description: When the next upload is due.
+                    format: date-time
+                    type: string
+                  reason:
+                    description: Why the last upload failed, or why this one cannot start, as one word.
+                    type: string
+                  message:
+                    description: The reason, as a sentence.
+                    type: string
+                  lost:
+                    description: The runs that will never be in the archive.
+                    required:
+                    - count
+                    - run
+                    - message
+                    type: object
+                    properties:
+                      count:
+                        type: integer
+                      run:
+                        description: The number of the one that was lost last.
+                        type: integer
+                      message:
+                        description: Why that one was lost.
+                        type: string
               trend:
                 description: The variants' medians in finished runs, the oldest run first.
                 type: array
