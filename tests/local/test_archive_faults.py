@@ -86,8 +86,8 @@ def test_ten_ci_jobs_with_fresh_homes_make_one_history(tmp_path, store, request)
         ("slow", {}, "the store is too slow"),
         ("full", {}, "the store is full"),
         ("refuse_credentials", {}, "the store refused the credentials"),
-        ("lose_part", {"only": "PUT .*result.json"}, "has lost it"),
-        ("lose_part", {"only": "PUT .*/summaries/"}, "has lost it"),
+        ("lose_part", {"only": "PUT .*result.json", "times": 9}, "has lost it"),
+        ("lose_part", {"only": "PUT .*/summaries/", "times": 9}, "has lost it"),
     ],
 )
 def test_a_failing_store_changes_no_verdict_and_gets_the_run_when_it_is_back(
