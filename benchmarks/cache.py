@@ -35,14 +35,18 @@ def on_the_cluster(scratch: Path, quick: bool) -> Iterator[Row]:
         yield from _compare("on snapshots", functools.partial(_apply, scratch, namespace), quick, judged=True)
 
 
-def locally(scratch: Path, quick: bool) -> Iterator[Row]:
+def postgres_path() -> dict[str, str]:
     programs = installs.debian("initdb", "postgresql", "/usr/lib/postgresql/*/bin").resolve().parent
-    env = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    return {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+
+
+def locally(scratch: Path, quick: bool) -> Iterator[Row]:
+    env = postgres_path()
 
     def sample(scale: int) -> Sample:
         began = time.time()
-        result = product.run(scratch, *_documents(scale), env=env).result
-        return Sample(_instant(result.rounds[0].metrics) - began, result.caches[0].hit)
+        result = product.run(scratch, *documents(scale), env=env).result
+        return Sample(first_operation(result.rounds[0].metrics) - began, result.caches[0].hit)
 
     return _compare("locally", sample, quick, judged=False)
 
@@ -72,7 +76,7 @@ def _compare(where: str, sample: Callable[[int], Sample], quick: bool, judged: b
 
 
 def _apply(scratch: Path, namespace: Namespace, scale: int) -> Sample:
-    recipe, benchmark = _documents(scale)
+    recipe, benchmark = documents(scale)
     recipe["spec"]["storage"] |= {"storageClassName": "test-snapshots", "cloneStrategy": "Snapshot"}
     name = benchmark["metadata"]["name"] = f"pgbench-{time.time_ns():x}"
     namespace.kubectl("apply", "-f", product.write(scratch, recipe))
@@ -84,10 +88,10 @@ def _apply(scratch: Path, namespace: Namespace, scale: int) -> Sample:
     if status.phase != "Succeeded":
         raise Failure(f"pgbench at scale {scale} is {status.phase}: {status.reason}: {status.message}")
     namespace.clear()
-    return Sample(_instant(status.rounds[0].metrics) - applied, status.caches[0].hit)
+    return Sample(first_operation(status.rounds[0].metrics) - applied, status.caches[0].hit)
 
 
-def _documents(scale: int) -> tuple[Json, Json]:
+def documents(scale: int) -> tuple[Json, Json]:
     """The pgbench example, with a round of one transaction."""
     recipe, benchmark = yaml.safe_load_all(
         (product.REPOSITORY / "examples/pgbench/benchmark.yaml").read_text()
@@ -106,5 +110,5 @@ def _documents(scale: int) -> tuple[Json, Json]:
     return recipe, benchmark
 
 
-def _instant(metrics: dict[str, float]) -> float:
+def first_operation(metrics: dict[str, float]) -> float:
     return metrics["seconds"] + metrics["microseconds"] / 1e6

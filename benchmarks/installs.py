@@ -12,6 +12,7 @@ from benchmarks.processes import Failure, execute
 from benchmarks.table import note
 
 K6, LOCUST, CALIPER = "1.2.3", "2.48.0", "0.6.0"
+RCLONE, ZSTD = "1.73.3", "1.5.7"
 
 
 def debian(program: str, package: str, folders: str = "/usr/sbin") -> Path:
@@ -32,10 +33,16 @@ def debian(program: str, package: str, folders: str = "/usr/sbin") -> Path:
 
 
 def k6() -> Path:
-    def install(folder: Path) -> None:
-        execute(_installer("micromamba"), "create", "-y", "-p", folder, "-c", "conda-forge", f"k6={K6}")
+    return _from_conda_forge(f"k6={K6}") / "k6"
 
-    return _once(f"k6-{K6}", install) / "bin/k6"
+
+def weed(package: str) -> Path:
+    return _from_conda_forge(package) / "weed"
+
+
+def rclone_and_zstd() -> Path:
+    """The folder of both."""
+    return _from_conda_forge(f"rclone={RCLONE}", f"zstd={ZSTD}")
 
 
 def locust() -> Path:
@@ -56,6 +63,13 @@ def caliper() -> Path:
         execute(_installer("npm"), "install", "--prefix", folder, *options, package, timeout=900)
 
     return _once(f"caliper-{CALIPER}", install) / "node_modules"
+
+
+def _from_conda_forge(*packages: str) -> Path:
+    def install(folder: Path) -> None:
+        execute(_installer("micromamba"), "create", "-y", "-p", folder, "-c", "conda-forge", *packages)
+
+    return _once("-".join(packages).replace("=", "-"), install) / "bin"
 
 
 def _installer(name: str) -> str:

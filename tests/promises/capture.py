@@ -14,6 +14,7 @@ from pathlib import Path
 from paceline.engine.core.actions import WriteRecord
 from paceline.kube.resources.configmap_records import config_maps
 from paceline.kube.resources.metadata import SCOPE, as_resource
+from tests.promises import remote_cache
 from tests.support.backends import BackendUnderTest
 from tests.support.kube import Kube
 from tests.support.manifests import benchmark, data_cache, paced, round_, suite
@@ -118,6 +119,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         results, home = _local(Path(scratch))
         parts = {"manifests": MANIFESTS, "results": results, "home": home, "cluster": _cluster(Path(scratch))}
+        parts["remote"] = remote_cache.capture(Path(scratch))
     (STORED / name).mkdir()
     for part, content in parts.items():
         (STORED / name / f"{part}.json").write_text(json.dumps(content, indent=1) + "\n")

@@ -8,6 +8,7 @@ import pytest
 from paceline.api.results.records import Plan
 from paceline.kube.apiclient.client import Api
 from paceline.kube.resources.configmap_records import read_record
+from tests.promises import remote_cache
 from tests.promises.capture import LARGE, STORED
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_api_server import StandInConnection
@@ -101,3 +102,24 @@ def test_a_frozen_plan_still_reads_as_it_was_written(stored):
     assert len(plans) == 3
     for plan in plans:
         assert_within(plan, Plan.model_validate(plan).dump())
+
+
+@pytest.mark.parametrize(
+    "release",
+    [
+        *sorted(path.parent.name for path in STORED.glob("*/remote.json")),
+        pytest.param(None, id="captured now", marks=pytest.mark.slow),
+    ],
+)
+def test_what_a_release_pushed_to_a_remote_cache_is_pulled(local, tmp_path, release):
+    if release:
+        captured = json.loads((STORED / release / "remote.json").read_text())
+    else:
+        captured = remote_cache.capture(tmp_path)
+    old, new = captured["result"], local.run(*remote_cache.restore(captured, tmp_path / "store")).passed()
+    (before,), (after,) = old["caches"], new["caches"]
+    assert (after["source"], after["key"]) == ("remote", before["key"])
+    assert_within(before["manifest"] | {"user": after["manifest"]["user"]}, after["manifest"])
+    assert new["rounds"][0]["metrics"] == old["rounds"][0]["metrics"] != {}
+    (listed,) = local.cli("cache", "remote", "list", tmp_path / "store", "-o", "json").passed()
+    assert (listed["cache"], listed["state"]) == ("data", "complete")

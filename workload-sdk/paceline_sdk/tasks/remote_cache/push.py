@@ -85,11 +85,17 @@ class _Push:
 
         key_of = partial(part_key, self._upload, target.member)
         sent = list(parts.send(self._store, key_of, shown(pack(target.root / DATA))))
-        sizes = {each.key: each.size for each in self._store.objects(self._upload)}
-        for number, part in enumerate(sent):
-            if sizes.get(key_of(number)) != part.size:
-                raise Damaged(f"{self._store.url}/{key_of(number)}: the store has lost this part")
-        self._store.put(member_key(self._upload, target.member), Member(manifest, sent).encoded())
+        self._confirm({key_of(number): part.size for number, part in enumerate(sent)})
+        key, content = member_key(self._upload, target.member), Member(manifest, sent).encoded()
+        self._store.put(key, content)
+        self._confirm({key: len(content)})
+
+    def _confirm(self, sizes: dict[str, int]) -> None:
+        """A store, or a proxy in front of it, may accept a write and keep nothing."""
+        stored = {each.key: each.size for each in self._store.objects(self._upload)}
+        for key, size in sizes.items():
+            if stored.get(key) != size:
+                raise Damaged(f"{self._store.url}/{key}: the store has lost this object")
 
     def _all_members(self) -> list[bytes] | None:
         try:
