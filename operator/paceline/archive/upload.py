@@ -30,6 +30,8 @@ def upload(assignment: Json, fetch: Fetch) -> Json:
         except StoreError as error:
             result.problems.append(UploadProblem(run=number, cause=error.cause, message=str(error)))
             break
+        except Exception as error:  # It is tried again, since an upgrade may help, but holds up no later run.
+            cause, message = "crashed", f"packing run {number} raised {type(error).__name__}: {error!s:.500}"
         result.problems.append(UploadProblem(run=number, cause=cause, message=message))
     return result.dump()
 

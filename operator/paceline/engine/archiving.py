@@ -44,6 +44,7 @@ _REASONS = {
     "slow": Reason.STORE_SLOW,
     "full": Reason.STORE_FULL,
     "refused": Reason.STORE_REFUSED,
+    "crashed": Reason.WORKER_CRASHED,
 }
 _NO_VOLUME = (
     "spec.archive.url: the folder would end with the pod that writes it. Mount a lasting volume there, with "
@@ -177,13 +178,10 @@ class Archiving:
                 message = state.lose(problem.run, problem.message)
                 self._builder.record_event(Reason.RUN_NOT_ARCHIVED, message, warning=True)
         if {*state.waiting} & {*state.upload.runs}:
-            if not result.problems:
-                raise Failure(
-                    Reason.MALFORMED_RESULT, "the archive's worker left runs out, and gave no cause"
-                )
-            raise Failure(
-                _REASONS.get(result.problems[-1].cause, Reason.STORE_FAILED), result.problems[-1].message
-            )
+            last = next((each for each in reversed(result.problems) if each.run in state.waiting), None)
+            if last is None:
+                raise Failure(Reason.MALFORMED_RESULT, "the archive's worker left a run out without a cause")
+            raise Failure(_REASONS.get(last.cause, Reason.STORE_FAILED), last.message)
         self._end_upload(state)
         state.failures, state.reason, state.message = 0, None, None
 

@@ -4,9 +4,11 @@ import asyncio
 import itertools
 import json
 import os
+from unittest import mock
 
 import pytest
 
+from paceline.archive.packing import Packer
 from paceline.kube.manager.status_metrics import StatusCollector
 from paceline.kube.resources.metadata import UPLOAD, as_resource
 from tests.support.manifests import benchmark, round_, suite
@@ -73,6 +75,7 @@ def test_a_crash_after_any_write_from_the_end_of_a_run_on_archives_it_once_with_
             break
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_superseded_runs_and_suites_are_archived_amid_faults_and_restarts(tmp_path, seed):
     simulation = ArchivingSimulation(tmp_path, seed, STORM)
@@ -175,6 +178,7 @@ def test_fixing_the_url_lets_the_waiting_runs_through_at_once_and_starts_no_run(
     assert simulation.status("bench")["run"] == 1
 
 
+@pytest.mark.slow
 def test_the_history_limit_spares_twenty_waiting_runs_and_says_which_it_loses(simulation):
     simulation.fault, simulation.upload_time = "down", 0
 
@@ -225,6 +229,27 @@ def test_a_run_whose_result_was_deleted_is_given_up_and_holds_up_no_other(simula
 
     simulation.run(story)
     assert (simulation.archived(), simulation.condition()["status"]) == ([2], "True")
+
+
+def test_a_run_that_cannot_be_packed_holds_up_no_later_one(simulation):
+    finish = Packer.finish
+
+    def fail_for_the_first(packer):
+        packed = finish(packer)
+        if packed.summary.run == 1:
+            raise RuntimeError("a bug")
+        return packed
+
+    async def story():
+        with mock.patch.object(Packer, "finish", fail_for_the_first):
+            for number in (1, 2):
+                await run_to_end(simulation, archived_benchmark(), number)
+            await simulation.until(lambda: simulation.status("bench")["archive"]["waiting"] == [1])
+            assert simulation.archived() == [2]
+            assert "packing run 1 raised RuntimeError: a bug" in simulation.condition()["message"]
+
+    simulation.run(story)
+    assert simulation.archived() == [1, 2]
 
 
 def test_a_killed_upload_is_tried_again(simulation):

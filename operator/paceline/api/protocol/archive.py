@@ -23,7 +23,7 @@ class UploadProblem(Stored):
 
     run: int
     cause: Annotated[str, Field(max_length=64)]
-    """A cause of the object store's errors, or `unreadable` for a run that no retry can archive."""
+    """A cause of the object store's errors, `crashed`, or `unreadable` if no retry can archive the run."""
     message: Prose
 
 

@@ -49,9 +49,9 @@ async def _follow(runner: Runner, kind: Kind, name: str, number: int) -> str | N
         if cluster:
             leaving = bool(failed) or runner.interrupts.requested or clock() > deadline
         else:
-            leaving = (
-                bool(failed) and not state.upload and (runner.interrupts.requested or not state.retry_at)
-            )
+            # A scheduled suite's next run puts the retries off until it has ended.
+            no_retry = runner.interrupts.requested or not state.retry_at or resource.status["run"] > number
+            leaving = bool(failed) and not state.upload and no_retry
         if state.reason and (failed or leaving):
             warn(f"{state.reason}: {state.message}")
         if leaving:
