@@ -12,6 +12,7 @@ from benchmarks.processes import Failure, execute
 from benchmarks.table import note
 
 K6, LOCUST, CALIPER = "1.2.3", "2.48.0", "0.6.0"
+OTAVA = "0.8.0"
 RCLONE, ZSTD = "1.73.3", "1.5.7"
 
 
@@ -51,6 +52,16 @@ def locust() -> Path:
         execute(folder / "bin/pip", "install", f"locust=={LOCUST}", timeout=900)
 
     return _once(f"locust-{LOCUST}", install) / "bin/locust"
+
+
+def otava() -> Path:
+    """The Python of its environment."""
+
+    def install(folder: Path) -> None:
+        execute(sys.executable, "-m", "venv", folder)
+        execute(folder / "bin/pip", "install", f"apache-otava=={OTAVA}", timeout=900)
+
+    return _once(f"otava-{OTAVA}", install) / "bin/python"
 
 
 def caliper() -> Path:

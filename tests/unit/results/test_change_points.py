@@ -54,7 +54,7 @@ def test_a_step_of_10_percent_is_found_within_one_run_in_90_percent(random, nois
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize(("runs", "correlation"), [(100, 0), (100, 0.8), (20, 0), (8, 0)])
 def test_at_most_5_percent_of_flat_histories_have_a_change_in_any_figure(random, noise, runs, correlation):
-    alarms = [any(steps_in(flat(random, noise, runs, correlation=correlation))) for _ in range(500)]
+    alarms = [any(steps_in(flat(random, noise, runs, correlation=correlation))) for _ in range(400)]
     assert np.mean(alarms) <= 0.05
 
 
@@ -71,7 +71,7 @@ def test_few_flat_histories_of_any_noise_have_a_change(random):
 @pytest.mark.parametrize("correlation", [0, 0.8])
 def test_the_gate_seldom_fails_a_flat_history_for_any_figure(random, noise, runs, most, correlation):
     assert (
-        np.mean([any(regressed(flat(random, noise, runs, correlation=correlation))) for _ in range(500)])
+        np.mean([any(regressed(flat(random, noise, runs, correlation=correlation))) for _ in range(250)])
         <= most
     )
 

@@ -22,7 +22,11 @@ def history_page(history: History, report_options: str = "") -> str:
     changes: dict[str, list[Change]] = {}
     for change in history.changes:
         changes.setdefault(title_of(change), []).append(change)
-    regressed = {title_of(each) for each in history.gate.regressions} if history.gate else set()
+    regressed = {title_of(each): each for each in history.gate.regressions} if history.gate else {}
+    for title, regression in regressed.items():
+        # A regression of the last few runs is not yet a change point.
+        if all(each.position < regression.position for each in changes.setdefault(title, [])):
+            changes[title].append(regression)
     titles = [title_of(each) for each in history.series]
     drawn = set(sorted(titles, key=lambda each: (each not in regressed, each not in changes))[:MOST_CHARTS])
     series = [each for each in history.series if title_of(each) in drawn]
