@@ -242,7 +242,7 @@ def _resumed_watch(simulation, random, path, query):
     if namespace in server.forbidden:
         return _response(403, {"message": f"benchmarks is forbidden in the namespace {namespace}"})
 
-    async def chunks():
+    async def lines():
         version, left = int(query["resourceVersion"]), float(query["timeoutSeconds"])
         for pause, bookmark in ((random.expovariate(1 / weather.lag), False), (left - 2, True)):
             await asyncio.sleep(min(pause, left))
@@ -252,14 +252,14 @@ def _resumed_watch(simulation, random, path, query):
             server.sent["WATCH", "benchmarks", None, "metadata"] += len(events)
             for event in events:
                 line = json.dumps(event).encode() + b"\n"
-                yield line[:20]
                 if random.random() < weather.drops:
+                    yield line[:20]
                     return
-                yield line[20:]
+                yield line
                 version = _version_of(event)
         await asyncio.sleep(left)
 
-    response = SimpleNamespace(content=SimpleNamespace(iter_any=chunks), close=lambda: None)
+    response = SimpleNamespace(content=lines(), close=lambda: None)
     return SimpleNamespace(status=200, response=response)
 
 

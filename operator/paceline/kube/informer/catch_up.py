@@ -75,13 +75,10 @@ class CatchUp:
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(_WATCH_SECONDS),
         }
-        rest, path = b"", BENCHMARK.path(namespace)
-        async with self._api.stream(path, query, _EVENTS_OF_METADATA, 2 * _WATCH_SECONDS) as content:
-            # aiohttp's own lines are too short for metadata that holds kubectl's copy of the spec.
-            async for chunk in content.iter_any():
-                *lines, rest = (rest + chunk).split(b"\n")
-                for line in lines:
-                    yield json.loads(line)
+        path = BENCHMARK.path(namespace)
+        async with self._api.stream(path, query, _EVENTS_OF_METADATA, 2 * _WATCH_SECONDS) as lines:
+            async for line in lines:
+                yield json.loads(line)
 
     async def _list(self, namespace: str | None) -> tuple[int, list[Json]]:
         listed = json.loads(await self._api.request("GET", BENCHMARK.path(namespace), accept=ONLY_METADATA))
