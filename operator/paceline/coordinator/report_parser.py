@@ -13,7 +13,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def parse_report(body: bytes, model: type[_Model]) -> _Model:
     # Parsed, a body of nothing but brackets would take thirty times its size.
-    if sum(map(body.count, (b",", b"[", b"{"))) > BODY_VALUES:
+    if len(body) > BODY_VALUES and sum(map(body.count, (b",", b"[", b"{"))) > BODY_VALUES:
         raise Refused(413, f"a report has at most {BODY_VALUES:,} commas and opening brackets")
     try:
         return model.model_validate(json.loads(body.decode(), parse_constant=_not_json))

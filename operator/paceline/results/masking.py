@@ -20,7 +20,7 @@ _MESSAGES = frozenset({"message", "summary", "miss", "problem", "warning", "thre
 # look things up.
 _UNTOUCHED = frozenset({
     "timeline", "points", "traces", "plan", "workerParameters", "values", "dataCache", "benchmark", "label",
-    "parametersRecord", "origin", "record", "sha256", "fineTimeline", "outages", "action",
+    "parametersRecord", "origin", "record", "sha256", "fineTimeline", "outages", "action", "workerFigures",
 })  # fmt: skip
 _NAMING_VARIANTS = frozenset({"name", "title", "message", "leader", "regressed", "medians"})
 

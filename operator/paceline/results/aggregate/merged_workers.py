@@ -11,6 +11,8 @@ from paceline.api.protocol.worker_record import WorkerRecord
 Remainder = tuple[Measurement, int]
 """A worker's measurement without histograms, and how many operations it made."""
 
+_OWN_FIELDS = tuple(WorkerRecord.model_fields)
+
 
 def remainders(worker: int, measurement: Measurement, operations: int) -> dict[int, Remainder]:
     """By worker index. `worker` sent the measurement, and `operations` is how many it holds in all."""
@@ -32,7 +34,7 @@ def _remainder(whole: Measurement, own: WorkerRecord, latency: float, lateness: 
     def only(seconds: float) -> Timings:
         return Timings.model_construct(histogram="", min=0, max=0, sum=seconds)
 
-    fields = {name: getattr(own, name) for name in WorkerRecord.model_fields} | {
+    fields = {name: getattr(own, name) for name in _OWN_FIELDS} | {
         "operations": [Operation(name="", latency=only(latency))],
         "lateness": None if lateness is None else only(lateness),
         "fine_timeline": [],
