@@ -108,7 +108,8 @@ class PackedPod(Pod):
 
     async def _assignment(self) -> Json:
         for worker in self._workers:
-            assignment = await self._ask(f"/v1/assignment?worker={worker}")
+            outputs = "" if worker == self._workers.start else "&outputs=false"
+            assignment = await self._ask(f"/v1/assignment?worker={worker}{outputs}")
         return assignment
 
     def _report(self, state: str, position: int = 0) -> Json:

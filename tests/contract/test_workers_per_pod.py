@@ -44,6 +44,12 @@ WORK = """
             self.context.publish("seen", [self.made, share.start, share.stop, files, AT_IMPORT[0]])
             self.context.publish("own", [os.getpid(), *AT_IMPORT[1:]])
 
+    class Reads(Workload):
+        def submit(self, operation):
+            me = self.context.worker_index
+            earlier = [each["read"][0] for own in self.context.outputs.values() for each in own]
+            self.context.publish("read", [me, earlier])
+
     class Dies(Workload):
         def submit(self, operation):
             if self.context.worker_index == 4 and operation.index > 20:
@@ -108,6 +114,14 @@ def test_a_pod_may_hold_workers_of_several_scenarios(backend):
     alone, packed = run_packed(backend, {"label": "mixed", "scenarios": scenarios}, (1, 3))
     assert same_for_any_packing(packed) == same_for_any_packing(alone)
     assert packed["scenarios"][1]["measuredFrom"] - packed["startedAt"] >= 0.299
+
+
+@pytest.mark.slow_on_cluster
+def test_every_worker_of_a_pod_gets_the_outputs_of_earlier_rounds(backend):
+    backend.write("work.py", WORK)
+    rounds = [round_(module="work:Reads", txNumber=3) | {"label": label} for label in ("first", "second")]
+    result = backend.run(benchmark(*rounds, workers={"number": 3, "workersPerPod": 3})).passed()
+    assert result["rounds"][1]["outputs"] == [{"read": [worker, [0, 1, 2]]} for worker in range(3)]
 
 
 @pytest.mark.slow_on_cluster

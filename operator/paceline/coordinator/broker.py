@@ -48,7 +48,9 @@ class Broker:
         await self._until(caller, LONGEST_HOLD, lambda channel: channel is not None)
         self._channel(caller)
 
-    async def assignment(self, caller: Caller, worker: int | None = None) -> list[bytes]:
+    async def assignment(
+        self, caller: Caller, worker: int | None = None, *, outputs: bool = True
+    ) -> list[bytes]:
         """A worker's assignment as JSON, in pieces. Most pieces are shared by all workers."""
         await self.admit(caller)
         channel = self._channel(caller)
@@ -62,7 +64,7 @@ class Broker:
             channel.templates[name] = AssignmentEncoder(own or channel.orders.assignment)
 
         numbers = {"index": index - first, "position": index - channel.workers_in(caller.index).start}
-        return channel.templates[name].fill(lambda slot: numbers.get(slot.kind, caller.home))
+        return channel.templates[name].fill(lambda slot: numbers.get(slot.kind, caller.home), outputs=outputs)
 
     async def current_assignment(self, caller: Caller) -> Assignment | None:
         """What says which blobs and runs the caller may download. None once its task has ended."""

@@ -26,6 +26,7 @@ from paceline.coordinator.caller import Caller, Refused
 from paceline.coordinator.connection_limiter import Authenticate, ConnectionLimiter
 from paceline.coordinator.keyed_semaphore import KeyedSemaphore
 from paceline.coordinator.report_parser import parse_report
+from paceline.coordinator.request_target import parse_target
 from paceline.coordinator.run_downloads import RUNS, ExportRun, RunDownloads, no_runs
 from paceline.coordinator.small_buffers import CHUNK, SmallBufferProtocol
 
@@ -36,10 +37,12 @@ IDLE_TIME = 120.0
 TRANSFER_TIME = 20.0
 """The timeout for a connection's first headers, a whole body, a whole JSON answer, or one chunk of a blob."""
 LARGE_BODIES = 4
-"""How many large reports of one resource are in memory at once. The others wait in the kernel's buffers."""
+"""How many large reports of one resource are in memory at once. The others wait in the kernel's buffers.
+As many of its large assignments are sent at once, since hundreds that shared a network could all time out."""
 _STEPS_AT_ONCE = 16
 _BLOB_CHUNK = 64 * 1024
 _BLOBS = b"/v1/blobs/"
+_LARGE_ANSWER = 1024 * 1024
 _ARTIFACT = re.compile(rb"/v1/artifacts/([0-9]{1,9})/([0-9]{1,18})")
 
 log = logging.getLogger(__name__)
@@ -148,6 +151,8 @@ class _Connection:
     async def _exchange(self, request: h11.Request) -> None:
         async with contextlib.AsyncExitStack() as until_sent:
             status, content = await self._answer(request, until_sent)
+            if isinstance(content, list) and sum(map(len, content)) > _LARGE_ANSWER:
+                await until_sent.enter_async_context(self._shared.large_bodies.held((self._party, "answer")))
             await self._yield_to_others()
             if isinstance(content, _Blob):
                 await self._send_blob(content.content)
@@ -170,7 +175,7 @@ class _Connection:
     async def _route(
         self, request: h11.Request, until_sent: contextlib.AsyncExitStack
     ) -> Json | list[bytes] | _Blob:
-        path, worker = _for_worker(request.target)
+        path, worker, outputs = parse_target(request.target)
         route, headers = (request.method, path), dict(request.headers)
         if route == (b"GET", b"/healthz"):
             return {}
@@ -182,7 +187,7 @@ class _Connection:
         if route == (b"GET", b"/v1/time"):
             return {"time": time.time()}
         if route == (b"GET", b"/v1/assignment"):
-            return await self._broker.assignment(caller, worker)
+            return await self._broker.assignment(caller, worker, outputs=outputs)
         if route == (b"POST", b"/v1/report"):
             return await self._broker.order(caller, *await self._take_report(caller, headers))
         if route == (b"POST", b"/v1/reports"):
@@ -284,12 +289,6 @@ class _Connection:
     async def _write(self, data: bytes) -> None:
         self._writer.write(data)
         await self._writer.drain()
-
-
-def _for_worker(target: bytes) -> tuple[bytes, int | None]:
-    """A request's path, and the worker of the pod for which it is made, if it names one."""
-    match = re.fullmatch(rb"(.*)\?worker=([0-9]{1,9})", target)
-    return (match[1], int(match[2])) if match else (target, None)
 
 
 def _too_large() -> Refused:

@@ -228,6 +228,28 @@ def test_slow_senders_and_readers_hold_up_only_their_own_run():
     run(scenario, Orders("start", large, start_at=1.0))
 
 
+def test_only_a_few_large_assignments_of_a_run_are_sent_at_once():
+    """Each is too large for the kernel's buffers, so it is being sent until it is read."""
+
+    async def scenario(ours):
+        def ask(index):
+            return ours.open(head(f"bad/{index}", None).replace(b"POST /v1/report", b"GET /v1/assignment"))
+
+        readers = [await ask(index) for index in range(server.LARGE_BODIES)]
+        for reader in readers:
+            await reader.readuntil(b"\r\n\r\n")
+        waiting = asyncio.create_task((await ask(9)).readuntil(b"\r\n\r\n"))
+        await ours.serves_the_other_run()
+        assert (await ours.ask("bad/10", {"state": "running", "padding": " " * 100_000}))[0] == 200
+        assert not waiting.done()
+        await readers[0].readexactly(size)
+        assert (await waiting).startswith(b"HTTP/1.1 200")
+
+    size = 40_000_000
+    large = ROUND.model_copy(update={"outputs": RawJson(json.dumps("x" * size))})
+    run(scenario, Orders("start", large, start_at=1.0))
+
+
 @pytest.mark.parametrize(
     "sent", [b"", b"POST /v1/rep", head("bad/0", 100) + b"{", head("bad/0", 10**6) + b"{"]
 )

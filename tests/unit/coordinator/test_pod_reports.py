@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 from paceline.api.protocol.artifacts import ArtifactRoom
-from paceline.api.protocol.assignment import SealAssignment
-from paceline.api.protocol.assignment_parts import Seal
+from paceline.api.protocol.assignment import RoundAssignment, SealAssignment
+from paceline.api.protocol.assignment_parts import Seal, WorkloadRound
+from paceline.api.protocol.message import RawJson
 from paceline.api.protocol.pod_report import PodReport
 from paceline.api.protocol.report import Report
 from paceline.coordinator.broker import Broker
@@ -59,6 +60,16 @@ def test_each_worker_gets_its_index_in_the_round_and_the_folder_of_its_place_in_
     assert (sent["index"], sent["seal"]["root"]) == (4, "/b/work/1/files")
     with pytest.raises(Refused, match="worker 2 is not in this pod"):
         asyncio.run(started().assignment(POD, 2))
+
+
+def test_a_pod_can_ask_for_an_assignment_without_the_outputs():
+    work = WorkloadRound(index=1, label="b", module="work", arguments={}, tx_number=5)
+    assignment = RoundAssignment(total=5, round=work, systems={}, caches={}, outputs=RawJson('{"a": [{}]}'))
+    broker = started(replace(ORDERS, assignment=assignment))
+    short, whole = (
+        json.loads(b"".join(asyncio.run(broker.assignment(POD, 4, outputs=each)))) for each in (False, True)
+    )
+    assert (whole["outputs"], short) == ({"a": [{}]}, whole | {"outputs": {}})
 
 
 def test_a_measurement_that_is_sent_again_counts_once():

@@ -61,8 +61,12 @@ def _fork_all(workers: range, requests: Requests, connection: Connection, workdi
             raise _GivenUp(why)
 
     children: list[Child] = []
+    outputs: Json | None = None
     for position, worker in enumerate(workers):
-        assignment = requests.assignment(f"?worker={worker}", check_silence)
+        # Earlier rounds' outputs are the same for all, and grow with the number of workers.
+        query = f"?worker={worker}" + ("" if outputs is None else "&outputs=false")
+        assignment = requests.assignment(query, check_silence)
+        outputs = assignment["outputs"] = assignment["outputs"] if outputs is None else outputs
         _import_shared_modules(assignment)
         # A collection in a worker would otherwise write to every object, and so copy the shared memory.
         gc.freeze()
