@@ -27,6 +27,7 @@ def test_a_laptop_with_an_empty_home_uses_the_nightly_runs_of_a_deleted_namespac
         kube.apply(nightly | {"spec": nightly["spec"] | {"runId": commit, "tags": {"commit": commit}}})
         eventually(lambda number=number: archive_status()["through"] == number, timeout=300)
         kube.run("wait", "--for=condition=Archived", "benchmarksuite/nightly", "--timeout=300s")
+        assert kube.status("nightly", "benchmarksuite")["reason"] == "Passed"
     trend = kube.status("nightly", "benchmarksuite")["trend"]
     assert [point["tags"] for point in trend] == [{"commit": commit} for commit in COMMITS]
     kube.run("delete", "namespace", kube.namespace, "--timeout=300s")
@@ -41,9 +42,13 @@ def test_a_laptop_with_an_empty_home_uses_the_nightly_runs_of_a_deleted_namespac
     assert laptop.cli("report", second, "-o", "json").passed()["trend"] == trend
     assert laptop.cli("report", first, "-o", "html", "--out", "report.html").code == 0
     assert COMMITS[0] in (laptop.folder / "report.html").read_text()
-    assert "level=9" in laptop.cli("compare", first, second).out
 
-    step = f"@{laptop.cli('list', first, '-o', 'json').passed()[1]['id']}"
+    step, later_step = (
+        f"@{laptop.cli('list', run, '-o', 'json').passed()[1]['id']}" for run in (first, second)
+    )
+    compared = laptop.cli("compare", step, later_step)
+    assert compared.code == 0, compared.err
+    assert all(text in compared.out for text in ("compress", *COMMITS))
     earlier = laptop.cli("report", step, "-o", "json").passed()
     assert "compressing at level" in laptop.cli("logs", step).out
     assert laptop.cli("artifacts", step, "--out", "artifacts").code == 0

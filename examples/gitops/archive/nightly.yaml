@@ -27,7 +27,7 @@ spec:
           class Compress(Workload):
               def initialize(self):
                   self.text = " ".join(map(str, range(2000))).encode()
-                  self.level = self.context.arguments["level"]
+                  self.level = self.arguments["level"]
                   size = len(zlib.compress(self.text, self.level))
                   print(f"compressing at level {self.level}")
                   (self.context.artifacts / "size.txt").write_text(f"{size} bytes\n")
