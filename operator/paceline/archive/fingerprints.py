@@ -45,7 +45,9 @@ def suite_fingerprints(outline: Json | None, steps: Sequence[RunSummary]) -> Fin
 
 
 def machine_of(result: RunResult) -> str | None:
-    return "; ".join(distinct(each for round_ in result.rounds for each in round_.machines)) or None
+    """A command reports no machine, but a local one runs on the CLI's."""
+    own = result.origin.machine if result.origin else None
+    return own or "; ".join(distinct(each for round_ in result.rounds for each in round_.machines)) or None
 
 
 def suite_machine(steps: Sequence[RunSummary]) -> str | None:

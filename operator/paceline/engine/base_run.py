@@ -102,7 +102,7 @@ class BaseRun(Generic[S]):
 
     def result_heading(self, outcome: Outcome) -> Json:
         """The fields that every kind of result starts with."""
-        resource, backend = self.observed.resource, self.observed.platform.backend
+        resource, platform = self.observed.resource, self.observed.platform
         return dict(outcome) | {
             "name": resource.name,
             "run": self.status.run,
@@ -110,7 +110,12 @@ class BaseRun(Generic[S]):
             "tags": self.status.tags or {},
             "started_at": self.status.started_at,
             "finished_at": self.observed.now,
-            "origin": records.Origin(paceline=RELEASE, site=backend, namespace=resource.namespace or None),
+            "origin": records.Origin(
+                paceline=RELEASE,
+                site=platform.backend,
+                namespace=resource.namespace or None,
+                machine=platform.machine,
+            ),
         }
 
     def keep_result(self, outcome: Outcome, text: Callable[[], str]) -> Outcome | None:

@@ -28,6 +28,7 @@ from paceline.local.task import LocalTask
 from paceline.local.trees import remove_tree
 from paceline.local.usage import RoundUsage
 from paceline.local.worker import Host
+from paceline_sdk.shared.machine import describe_machine
 from paceline_sdk.shared.volumes import find_damage
 
 _COPIES = "a local run copies, sharing blocks where the file system can"
@@ -51,6 +52,7 @@ class LocalBackend:
             lasting_folders=True,
             agent=agent.id,
             backend="local",
+            machine=describe_machine(),
         )
         self._home = home
         self._agent = agent

@@ -60,6 +60,8 @@ class Origin(Stored):
     """The version of Paceline that ran it."""
     site: Literal["local", "cluster"]
     namespace: str | None = None
+    machine: str | None = None
+    """For a local run, the kind of machine: its architecture, processor, CPUs and memory."""
 
 
 class Result(Stored):

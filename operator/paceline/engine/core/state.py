@@ -145,6 +145,8 @@ class Platform:
     """Locally, this CLI's ID. Several CLIs share the caches, and each runs its own fills."""
     backend: Literal["local", "cluster"] = "cluster"
     """Written into results. A remote cache also needs it, since only a cluster runs images."""
+    machine: str | None = None
+    """Locally, the kind of machine. It is only written into results."""
 
 
 class Read(Generic[T]):

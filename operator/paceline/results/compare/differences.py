@@ -106,7 +106,12 @@ def _in_origin(base: RunResult, new: RunResult) -> Iterator[str]:
     if base == new:
         yield "it is the base run itself"
     if base.origin and new.origin:
-        yield from _changes("", base.origin.dump(), new.origin.dump())
+        before, after = base.origin.dump(), new.origin.dump()
+        if not (
+            base.origin.machine and new.origin.machine
+        ):  # older results, and those of a cluster, have none
+            before["machine"] = after["machine"] = None
+        yield from _changes("", before, after)
 
 
 def _changes(path: str, old: Any, new: Any) -> Iterator[str]:
