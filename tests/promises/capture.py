@@ -7,6 +7,7 @@ Do so when a stored format changes, and never change or remove an earlier one.
 import json
 import os
 import secrets
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ from paceline.engine.core.actions import WriteRecord
 from paceline.kube.resources.configmap_records import config_maps
 from paceline.kube.resources.metadata import SCOPE, as_resource
 from tests.promises import remote_cache
+from tests.support.archives import files_in
 from tests.support.backends import BackendUnderTest
 from tests.support.kube import Kube
 from tests.support.manifests import benchmark, data_cache, paced, round_, suite
@@ -64,6 +66,11 @@ MANIFESTS = [
         maxRegression="5%",
     ),
 ]
+WITH_AN_ARTIFACT = benchmark(
+    {"label": "only", "command": ["sh", "-c", 'echo kept >"$0/note.txt"', "$(artifacts.path)"]},
+    name="with-an-artifact",
+    tags={"commit": "3f2a91c"},
+)
 
 
 def _run(backend):
@@ -80,6 +87,21 @@ def _local(folder):
         str(path.relative_to(backend.home)): path.read_text() if path.is_file() else None for path in paths
     }
     return results, home
+
+
+def _archive(folder):
+    """The runs of both backends in one archive, with one more that has an artifact, and what each reports."""
+    backend = BackendUnderTest(folder / "archive", dict(os.environ))
+    assert backend.run(WITH_AN_ARTIFACT).code == 0
+    for other in folder.glob("*/home/archive"):
+        if not other.is_relative_to(backend.home):
+            shutil.copytree(other, backend.home / "archive", dirs_exist_ok=True)
+    ids = [each["id"] for each in backend.cli("list", "--archived", "--steps", "-o", "json").passed()]
+    files = files_in(backend.home / "archive")
+    return {
+        "files": {name: files[name].decode() for name in sorted(files) if name.startswith("v1/")},
+        "results": {each: backend.cli("report", f"@{each}", "-o", "json").passed() for each in ids},
+    }
 
 
 def _cluster(folder):
@@ -120,6 +142,7 @@ if __name__ == "__main__":
         results, home = _local(Path(scratch))
         parts = {"manifests": MANIFESTS, "results": results, "home": home, "cluster": _cluster(Path(scratch))}
         parts["remote"] = remote_cache.capture(Path(scratch))
+        parts["archive"] = _archive(Path(scratch))
     (STORED / name).mkdir()
     for part, content in parts.items():
         (STORED / name / f"{part}.json").write_text(json.dumps(content, indent=1) + "\n")

@@ -2,16 +2,24 @@
 
 import asyncio
 import json
+import shutil
 
 import pytest
 
 from paceline.api.results.records import Plan
+from paceline.archive.store import Archive
+from paceline.cli.archive.maintenance import import_runs
+from paceline.cli.targets import Target
 from paceline.kube.apiclient.client import Api
+from paceline.kube.cli.cluster_client import ClusterClient
 from paceline.kube.resources.configmap_records import read_record
 from tests.promises import remote_cache
 from tests.promises.capture import LARGE, STORED
+from tests.support.archives import in_process
 from tests.unit.engine.simulation import Simulation
 from tests.unit.engine.stand_in_api_server import StandInConnection
+
+FIRST_IDS = {"4e75e01a27bccc421c21", "23ff4bd7a475f91c94b0"}
 
 
 @pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
@@ -123,3 +131,53 @@ def test_what_a_release_pushed_to_a_remote_cache_is_pulled(local, tmp_path, rele
     assert new["rounds"][0]["metrics"] == old["rounds"][0]["metrics"] != {}
     (listed,) = local.cli("cache", "remote", "list", tmp_path / "store", "-o", "json").passed()
     assert (listed["cache"], listed["state"]) == ("data", "complete")
+
+
+def test_a_homes_runs_are_imported_and_then_read_without_it(restored, stored):
+    shutil.rmtree(restored.home / "archive", ignore_errors=True)
+    in_process(restored.home, "archive", "import").failed(0, "Archived 2 runs")
+    in_process(restored.home, "archive", "import").failed(0, "Archived 0 runs")
+    for folder in ("runs", "suites"):
+        shutil.rmtree(restored.home / folder)
+    for name, old in stored["results"].items():
+        assert_within(old, in_process(restored.home, "report", name, "-o", "json").passed())
+    assert "a line for the log" in in_process(restored.home, "logs", "bench/1").out
+    assert len(in_process(restored.home, "list", "suite", "-o", "json").passed()) == 3
+
+
+def test_a_clusters_runs_are_imported(stored, tmp_path):
+    simulation, objects = Simulation(), stored["cluster"]
+    namespace = objects["benchmarks"][0]["metadata"]["namespace"]
+    for plural in ("benchmarks", "benchmarksuites", "configmaps"):
+        for body in objects[plural]:
+            simulation.server.restore(plural, body)
+    client = ClusterClient(Api(StandInConnection(simulation, simulation.dice("reader"))), namespace)
+    assert asyncio.run(import_runs(client, None, Target(True, namespace, None, tmp_path.as_uri()))) == 0
+    runs = in_process(tmp_path, "list", "--steps", "-o", "json", "--archive", tmp_path).passed()
+    assert [(each["namespace"], bool(each["stepOf"])) for each in runs] == [
+        (namespace, step) for step in (False, False, True, True)
+    ]
+    assert "a line for the log" in in_process(tmp_path, "logs", "bench", "--archive", tmp_path).out
+
+
+def test_an_archive_is_read_whole_and_a_backends_runs_keep_their_ids(restored, stored, tmp_path):
+    """Release 0.1.0 had no archive, so for it these are the ids that the first import gave."""
+    archived = stored.get("archive", {"files": {}, "results": {}})
+    archive = Archive((tmp_path / "archive").as_uri())
+    for name, text in archived["files"].items():
+        archive.store.put(name, text.encode())
+    entries = archive.entries(None, ["benchmarks", "suites", "steps"])
+    assert {each.id for each in entries} == archived["results"].keys()
+    for entry in entries:
+        assert_within(json.loads(archived["files"][entry.key]) | {"sha256": ""}, summary_of(archive, entry))
+        assert_within(
+            archived["results"][entry.id], json.loads(archive.result(archive.summary(entry)).text())
+        )
+        assert "result.json" in archive.packed(entry).files
+    ids = {each["id"] for each in in_process(restored.home, "list", "-o", "json").passed()}
+    assert len(ids) == 2
+    assert ids <= (archived["results"].keys() or FIRST_IDS)
+
+
+def summary_of(archive, entry):
+    return archive.summary(entry).model_dump(mode="json") | {"sha256": ""}
