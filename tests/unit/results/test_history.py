@@ -87,12 +87,14 @@ def test_an_unknown_fingerprint_is_no_change_of_the_setup():
 
 
 def test_a_single_operation_names_figures_are_shown_only_when_named():
-    runs = [
-        summary(
-            0, [figure("p99", 1), figure("get.p99", 1), figure("p99", 2, "a:b"), figure("x.p99", 3, "a:b")]
-        )
+    figures = [figure("p99", 1), figure("throughput", 9), figure("get.p99", 1), figure("get.throughput", 9.1)]
+    runs = [summary(0, [*figures, figure("p99", 2, "a:b"), figure("x.p99", 3, "a:b")])]
+    assert [title_of(each) for each in analyse(runs).series] == [
+        "read:p99",
+        "read:throughput",
+        "a:b:p99",
+        "a:b:x.p99",
     ]
-    assert [title_of(each) for each in analyse(runs).series] == ["read:p99", "a:b:p99", "a:b:x.p99"]
     assert [title_of(each) for each in analyse(runs, ["get.p99", "a:b:p99"]).series] == [
         "read:get.p99",
         "a:b:p99",

@@ -18,6 +18,8 @@ Note = tuple[Tone, str]
 _LISTED_RUNS, _LISTED_FIGURES = 10, 20
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE = 24
+# A sparkline spans at least this share of its values, so that noise looks flat.
+_LEAST_SPAN = 0.4
 
 
 def counted(count: int, noun: str) -> str:
@@ -76,7 +78,7 @@ def no_changes(history: History) -> str:
     measured, fewest = sum(run.measured for run in history.runs), 2 * SHORTEST_LEVEL
     if measured < fewest:
         return f"Too few runs to look for change points: that takes {fewest} measured runs, not {measured}."
-    return "No figure has a change point."
+    return f"No figure has a change point. A new level shows as one after {SHORTEST_LEVEL} runs or more."
 
 
 def sections_of(history: History) -> Iterator[tuple[str, list[Note]]]:
@@ -160,13 +162,12 @@ def measurements_of(series: FigureSeries) -> list[float | None]:
 
 
 def _sparkline(values: Sequence[float | None]) -> str:
-    """Each block is the median of its share of the runs. The scale starts at zero, so noise looks flat."""
+    """Each block is the median of its share of the runs."""
     width = min(len(values), _SPARKLINE)
     parts = (values[at * len(values) // width : (at + 1) * len(values) // width] for at in range(width))
+    # Halves cannot overflow when they are subtracted.
     known = [sorted(value / 2 for value in part if value is not None) for part in parts]
-    middles = [part[len(part) // 2] for part in known if part]
-    low, high = min([0, *middles]), max([0, *middles])
-    return "".join(
-        _BLOCKS[round((part[len(part) // 2] - low) / (high - low or 1) * 7)] if part else "·"
-        for part in known
-    )
+    middles = [part[len(part) // 2] for part in known if part] or [0.0]
+    low, high = min(middles), max(middles)
+    span = max(high - low, _LEAST_SPAN * abs(high)) or 1
+    return "".join(_BLOCKS[round((part[len(part) // 2] - low) / span * 7)] if part else "·" for part in known)

@@ -12,7 +12,7 @@ from paceline.results.history.series import title_of
 
 MOST_CHARTS = 200
 # These are for the whole page, whose size they mostly decide.
-_TOOLTIPS = 2400
+_TOOLTIPS = 1800
 _RUNS_IN_A_TABLE = 100
 _OPEN_FIGURES = 8
 

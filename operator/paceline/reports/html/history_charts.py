@@ -14,8 +14,8 @@ from paceline.results.history.changes import reference_of
 
 Point = tuple[float, float | None]
 
-# A chart is about this many pixels wide, so it could show no more.
-_COLUMNS = 400
+# A column is then about as wide as the line.
+_COLUMNS = 200
 _MOST_CROSSES, _MOST_BANDS = 40, 50
 _ROOM_OF_A_LETTER = 0.021
 _TAGS_IN_A_TOOLTIP, _TAG_LETTERS = 3, 24

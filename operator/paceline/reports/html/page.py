@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib import resources
 from typing import Any
 
@@ -15,6 +15,9 @@ from paceline.api.base import RELEASE
 from paceline.api.spec.tags import tags_in_words
 from paceline.reports import quantities
 from paceline.reports.text import printable
+
+# Masking is slow, and charts repeat the same few texts thousands of times.
+_printable = lru_cache(maxsize=4096)(printable)
 
 
 def render_page(template: str, more_styles: Sequence[str] = (), **values: Any) -> str:
@@ -58,4 +61,4 @@ def _environment() -> Environment:
 
 
 def _finalize(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return _printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

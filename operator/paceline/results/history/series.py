@@ -56,7 +56,7 @@ class Series:
     @cached_property
     def scaled(self) -> Scaled:
         own = [self.figures[position] for position in self.measured]
-        counts = [each["count"] for each in own if each.get("count", 0) > 0]
+        counts = [each["count"] for each in own if "count" in each and each["count"] > 0]
         return scaled(
             np.array([each["value"] for each in own]), statistics.median(counts) if counts else None
         )
@@ -86,13 +86,15 @@ def _series(key: Key, newest_first: dict[int, SummaryFigure], ended: Sequence[bo
     """A value in another unit than the newest would mislead, so it counts as missing."""
     newest = next(iter(newest_first.values()))
     figures = {at: each for at, each in reversed(newest_first.items()) if each["unit"] == newest["unit"]}
-    # If operations fail in most runs, that is how the benchmark is, and its figures are still comparable.
-    usual = 2 * sum(1 for each in figures.values() if each.get("failing")) > len(figures)
-    measured = [
-        at
+    marked = {
+        at: each
         for at, each in figures.items()
-        if ended[at] and not flaw_of(each | {"failing": False} if usual else each)
-    ]
+        if "partial" in each or "atLeast" in each or "failing" in each
+    }
+    # If operations fail in most runs, that is how the benchmark is, and its figures are still comparable.
+    usual = 2 * sum(1 for each in marked.values() if each.get("failing")) > len(figures)
+    flawed = {at for at, each in marked.items() if flaw_of(each | {"failing": False} if usual else each)}
+    measured = [at for at in figures if ended[at] and at not in flawed]
     name = NamedFigure(
         variant=key[0], round=key[1], metric=key[2], unit=newest["unit"], better=newest.get("better")
     )
@@ -129,7 +131,11 @@ def _without_repetitions(series: Sequence[Series]) -> list[Series]:
 
     def repeats(own: Series, metric: str) -> bool:
         other = by_key.get((own.name.variant, own.name.round, metric), own)
-        return other is not own and other.measured == own.measured and _values(other) == _values(own)
+        if other is own or other.measured != own.measured or other.figures.keys() != own.figures.keys():
+            return False
+        # A name's throughput is computed over a slightly different time.
+        same = (each["value"] == other.figures[at]["value"] for at, each in own.figures.items())
+        return metric.endswith("throughput") or all(same)
 
     owners: dict[Key, list[bool]] = {}
     keys = []
@@ -138,7 +144,8 @@ def _without_repetitions(series: Sequence[Series]) -> list[Series]:
         keys.append(key := (each.name.variant, each.name.round, owner))
         scenario = "".join(owner.partition("/")[:2])
         owners.setdefault(key, []).append(repeats(each, metric) or repeats(each, scenario + metric))
-    return [each for each, key in zip(series, keys, strict=True) if not all(owners[key])]
+    repeated = {key for key, own in owners.items() if len(own) > 1 and all(own)}
+    return [each for each, key in zip(series, keys, strict=True) if key not in repeated]
 
 
 def _split(name: str) -> tuple[str, str]:
@@ -147,7 +154,3 @@ def _split(name: str) -> tuple[str, str]:
         owner, _, whole = owner.rpartition(".")
         metric = f"{whole}.{metric}"
     return owner, metric
-
-
-def _values(series: Series) -> list[float]:
-    return [each["value"] for each in series.figures.values()]
