@@ -14,6 +14,7 @@ from tests.support.caches import READ, recipe, request, warm
 from tests.support.manifests import EXAMPLES, benchmark, round_
 from tests.support.programs import require
 from tests.support.redis_members import redis
+from tests.support.waiting import eventually
 
 RUN = benchmark(round_(), files={"work.py": READ}, caches=[request()])
 
@@ -160,3 +161,17 @@ def test_the_example_pulls_in_a_second_home(local, elsewhere, tmp_path):
     arguments = EXAMPLES / "remote-cache", f"--set=datacache:remote.url={(tmp_path / 'store').as_uri()}"
     outcomes = [outcome(each.run(*arguments).passed()) for each in (local, elsewhere(local))]
     assert outcomes == [("generated",), ("remote",)]
+
+
+@pytest.mark.slow
+@pytest.mark.cluster
+def test_the_digest_is_found_of_an_image_that_has_no_other_program(s3, cluster):
+    system = {"image": "localhost/pause:1", "port": 1}
+    cluster.kube.apply(recipe(system=system, remote=remote(s3, cluster), fill="Eager"))
+
+    def ended_pull():
+        entries = (cluster.kube.get("datacache", "data").get("status") or {}).get("entries", ())
+        return next((each["remote"] for each in entries if "pull" in each.get("remote", ())), None)
+
+    state = eventually(ended_pull, timeout=180)
+    assert (state["pull"], state["image"][:7]) == ("Absent", "sha256:")
