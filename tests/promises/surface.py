@@ -16,6 +16,7 @@ import paceline_sdk.ycsb
 from paceline.api.protocol.measurement import Measurement
 from paceline.api.protocol.pod_report import PodReport
 from paceline.api.protocol.report import Report
+from paceline.api.results.history import History
 from paceline.api.results.records import RunResult
 from paceline.api.results.suite import SuiteResult
 from paceline.api.schema.crds import definitions
@@ -50,6 +51,7 @@ def surface():
         "json result": RunResult,
         "json suite": SuiteResult,
         "json comparison": Comparison,
+        "json history": History,
         "protocol report": Report,
         "protocol pod report": PodReport,
         "protocol measurement": Measurement,
