@@ -110,8 +110,15 @@ def _emptied(folder: Path) -> Path:
 def _transfer(kind: str, root: Path, env: dict[str, str]) -> tuple[float, int]:
     """The seconds and the peak memory of a whole process, from its start until the data is on disk."""
     remote = {"url": _URL, "root": str(root), "dataCache": "bench", "key": _KEY, "member": 0, "members": 1}
-    assignment = {"kind": kind, "remote": remote | {"scope": None, "system": None}, "maxAge": None}
-    assignment |= {"upload": "0" * 16, "replace": None, "bytes": 0, "generatedAt": 0}
+    assignment = {
+        "kind": kind,
+        "remote": remote | {"scope": None, "system": None},
+        "maxAge": None,
+        "upload": "0" * 16,
+        "replace": None,
+        "bytes": 0,
+        "generatedAt": 0,
+    }
     done = execute(sys.executable, product.SCRIPTS / "transfer.py", json.dumps(assignment), cwd=root, env=env)
     if (result := json.loads(done.output))["outcome"] != f"{kind}ed":
         raise Failure(f"the {kind} failed: {result}")

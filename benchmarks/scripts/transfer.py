@@ -9,5 +9,5 @@ from paceline_sdk.tasks.control import Control
 from paceline_sdk.tasks.dispatch import perform
 
 result = perform(json.loads(sys.argv[1]), Path.cwd(), Control())
-peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-print(json.dumps(result | {"peak": int(peak[1]) * 1024}))
+(peak,) = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+print(json.dumps((result or {}) | {"peak": int(peak) * 1024}))
