@@ -146,8 +146,10 @@ def published(result, name):
     return [output[name] for each in result["rounds"] for output in each["outputs"]]
 
 
-def test_runs_in_flight_finish_exactly_and_their_cache_serves_the_next_run(kube, old_release):
+def test_runs_in_flight_finish_exactly_and_their_cache_serves_the_next_run(kube, cluster, old_release):
     old_image, upgrade = old_release
+    kube.apply(benchmark(round_(), name="ended", files=FILES))
+    ended = exact_result(kube, "ended")
     kube.apply(recipe(), main_run())
     await_more_load(kube, "during")
     kube.apply(*blocked_runs())
@@ -196,6 +198,12 @@ def test_runs_in_flight_finish_exactly_and_their_cache_serves_the_next_run(kube,
     for name in ("token", "ids"):
         first, *later = published(result, name) + published(following, name)
         assert later == [first] * 8, name
+
+    cluster.cli("archive", "import", "ended", "--cluster", "-n", kube.namespace).failed(0, "Archived 1 run")
+    kube.run("delete", "benchmark", "ended")
+    archived = cluster.cli("report", "ended", "-o", "json").passed()
+    assert (archived["seed"], archived["origin"]["paceline"]) == (ended["seed"], "0.1.0")
+    assert archived["rounds"][0]["outputs"] == ended["rounds"][0]["outputs"]
 
 
 def unblocking_pod(image):
