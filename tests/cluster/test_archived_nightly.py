@@ -57,4 +57,4 @@ def test_a_laptop_with_an_empty_home_uses_the_nightly_runs_of_a_deleted_namespac
     spec = nightly["spec"]["template"]["spec"]
     spec["rounds"][0]["workload"]["arguments"] = earlier["plan"]["rounds"][0]["workload"]["arguments"]
     replayed = laptop.run(resource("Benchmark", "again", spec), "--replay", step).passed()
-    assert (replayed["seed"], replayed["tags"]) == (earlier["seed"], {"commit": COMMITS[0]})
+    assert (replayed["seed"], replayed["tags"]) == (earlier["seed"], {})

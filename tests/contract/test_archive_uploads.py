@@ -99,6 +99,19 @@ def test_a_local_suite_archives_its_waiting_run_with_its_steps_once_the_url_is_r
 
 
 @pytest.mark.slow
+def test_sync_sends_the_local_runs_that_wait_for_spec_archive_and_fails_while_it_cannot(local, tmp_path):
+    (obstacle := tmp_path / "store").touch()
+    url = (obstacle / "results").as_uri()
+    for _ in range(2):
+        local.run(archived(url, historyLimit=1)).failed(0, "paceline archive sync")
+    local.cli("archive", "sync").failed(3, "runs still wait")
+    obstacle.unlink()
+    assert len(local.cli("archive", "sync").failed(0).out.splitlines()) == 2
+    assert sorted(contents(url)) == [1, 2]
+    local.cli("archive", "sync").failed(0, "No run waits")
+
+
+@pytest.mark.slow
 def test_a_cancelled_local_run_is_archived(local, tmp_path):
     manifest = archived((tmp_path / "archive").as_uri())
     manifest["spec"]["rounds"] = [round_(txDuration="1h", rateControl=paced(9))]

@@ -8,17 +8,19 @@ ROUND = {"label": "only", "command": ["true"]}
 
 
 @pytest.mark.slow_on_cluster
-def test_a_run_keeps_its_tags_and_a_replay_has_them_unless_given_others(backend):
+def test_a_run_keeps_its_tags_and_a_replay_has_only_its_own(backend):
     tags = {"branch": "main", "commit": "0123456"}
     assert (
         backend.run(benchmark(ROUND, tags={"branch": "main"}), "--tag", "commit=0123456").passed()["tags"]
         == tags
     )
-    replay = backend.run(benchmark(ROUND), "--replay", "bench/1").failed(0, "keeps its tags too")
+    replay = backend.run(benchmark(ROUND), "--replay", "bench/1").failed(
+        0, "commit=0123456), but not its tags"
+    )
     assert "the plan differs" not in replay.err
     backend.run(benchmark(ROUND), "--replay", "bench/1", "--tag", "commit=1e10").passed()
     listed = backend.cli("list", "bench", "-o", "json").passed()
-    assert [each["tags"] for each in listed] == [tags, tags, {"commit": "1e10"}]
+    assert [each["tags"] for each in listed] == [tags, {}, {"commit": "1e10"}]
     assert "branch=main, commit=0123456" in backend.cli("list").out
     compared = backend.cli("compare", "bench/1", "bench/3", "-o", "json").passed()
     assert [each for each in compared["differences"] if each["kind"] == "plan"] == []

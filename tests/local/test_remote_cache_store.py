@@ -135,7 +135,11 @@ def test_pruning_removes_by_age_or_count_says_what_and_spares_a_push_under_way(l
     lines = local.cli(
         "cache", "remote", "prune", folder, "data", "--keep=1", "--older-than=15d"
     ).out.splitlines()
-    assert [line.split()[:2] for line in lines] == [["removed", each] for each in ("orphaned", "data", "2")]
+    assert [line.split()[:2] for line in lines] == [["Removed", each] for each in ("orphaned", "data")]
     assert "333333333333" in lines[1]
+    local.cli("cache", "remote", "prune", folder, "dta", "--keep=0").failed(
+        0, "no entry of dta", "nothing to"
+    )
+    local.cli("cache", "remote", "list", tmp_path / "typo").failed(3, "the folder does not exist")
     assert sorted(path.name[0] for path in folder.glob("v1/*")) == [*"1245n"]
     assert json.loads(pull(folder.as_uri(), tmp_path / "pulled", key="2" * 64)["manifest"])["key"] == "2" * 64

@@ -83,11 +83,9 @@ def _history(choice: Choice, target: Target) -> History:
         runs = runs[: _positions("--until", choice.until, runs)[-1] + 1]
     gating = None
     if choice.gated:
-        start = (
-            0
-            if choice.baseline_from is None
-            else _positions("--baseline-from", choice.baseline_from, runs)[0]
-        )
+        start, within = 0, " up to --until" * (choice.until is not None)
+        if choice.baseline_from is not None:
+            start = _positions("--baseline-from", choice.baseline_from, runs, within)[0]
         known = {run.id for run in readable}
         later = entries[[each.id for each in entries].index(runs[-1].id) + 1 :]
         unread = [each for each in later if each.id not in known and choice.until is None]
@@ -109,7 +107,7 @@ def _tag(option: str, text: str) -> tuple[str, str]:
         raise Stop(BAD_INPUT, f"{option} {text!r:.80}: {error}") from None
 
 
-def _positions(option: str, text: str, runs: Sequence[RunSummary]) -> list[int]:
+def _positions(option: str, text: str, runs: Sequence[RunSummary], within: str = "") -> list[int]:
     """The runs that `@ID`, a number or `KEY=VALUE` names. Only a tag may name several."""
     if "=" in text:
         key, value = _tag(option, text)
@@ -122,7 +120,7 @@ def _positions(option: str, text: str, runs: Sequence[RunSummary]) -> list[int]:
         forms = f"@ and at least {_SHORTEST_ID} digits of its id, its number, or a tag as KEY=VALUE"
         raise Stop(BAD_INPUT, f"{option} {text!r:.80} names no run: write {forms}")
     if not found:
-        raise Stop(BAD_INPUT, f"{option} {text!r:.80}: no run of this history is meant by that")
+        raise Stop(BAD_INPUT, f"{option} {text!r:.80}: no run of this history{within} is meant by that")
     if len(found) > 1 and "=" not in text:
         raise Stop(BAD_INPUT, f"{option} {text!r:.80} fits {len(found):,} runs: name one by its id or a tag")
     return found

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from rich.filesize import decimal
 
 from paceline.api.base import Json
+from paceline.api.fields import suggestion
 from paceline.cli import exits
 from paceline.cli.exits import Stop
 from paceline.reports.tables import console_for, print_table
@@ -66,8 +67,12 @@ def prune_remote(
     location: str, name: str | None, older_than: float | None, keep: int | None, dry_run: bool, output: str
 ) -> int:
     store, rows = _open(location), []
-    verb = "would remove" if dry_run else "removed"
-    for each in _unwanted(_contents(store), name, older_than, keep):
+    verb, contents = "Would remove" if dry_run else "Removed", _contents(store)
+    if name is not None and name not in (names := {it.entry["dataCache"] for it in contents if it.entry}):
+        print(
+            one_line(f"warning: {store.url} has no entry of {name}{suggestion(name, names)}"), file=sys.stderr
+        )
+    for each in _unwanted(contents, name, older_than, keep):
         try:
             store.delete([] if dry_run else [info.key for info in each.objects])
         except StoreError as error:
@@ -77,8 +82,10 @@ def prune_remote(
             cache, key, state, size, pushed, _ = _cells(row)
             what = f"{cache} {key}" if state == "complete" else f"{state} {each.folder}"
             print(f"{verb} {what}: {size}, pushed {pushed}", flush=True)
-    total = f"{verb} {len(rows)} in all, of {decimal(sum(row['storedBytes'] for row in rows))}"
-    print(json.dumps(rows, indent=2) if output == "json" else total)
+    if output == "json":
+        print(json.dumps(rows, indent=2))
+    total = f"{verb} {len(rows):,} from {store.url}: {decimal(sum(row['storedBytes'] for row in rows))}"
+    print(one_line(total if rows else f"There is nothing to remove from {store.url}"), file=sys.stderr)
     return exits.PASSED
 
 
@@ -101,6 +108,7 @@ def _contents(store: Store) -> list[Stored]:
     """Everything that pushes have written, newest first. Other objects are never touched."""
     folders: dict[str, dict[str | None, list[ObjectInfo]]] = defaultdict(lambda: defaultdict(list))
     try:
+        store.require_folder()
         for info in store.objects(ROOT):
             if match := KEYS.fullmatch(info.key):
                 folders[match["folder"]][match["upload"]].append(info)

@@ -15,12 +15,17 @@ from paceline.results.evaluate.warnings import cache_warnings
 # This matches markup characters, the starts of lists, and text that GitHub would turn into a link or an
 # emoji.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#~$]|^[-+]|:(?=\S)|(?<=www)\.|(?<=\d)[.)](?=\s|$)", re.IGNORECASE)
+_AT = re.compile(r"(?<![^ (])@(?P<id>[0-9a-f]{4,20})(?![\w-])|@")
 _MARKS: dict[Tone, str] = {"good": "✅ ", "bad": "❌ ", "warn": "⚠️ ", "plain": ""}
 
 
 def escaped(text: str) -> str:
-    """Escape Markdown. A backslash does not prevent a mention, so an invisible word joiner follows each @."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(text).strip()).replace("@", "@&#8288;")
+    """Escape Markdown. A backslash does not prevent a mention, so an invisible word joiner follows each @.
+
+    A run's id is code instead, which is no mention either, so that it can be copied into a command.
+    """
+    plain = _MARKUP.sub(r"\\\g<0>", one_line(text).strip())
+    return _AT.sub(lambda found: f"`{found[0]}`" if found["id"] else "@&#8288;", plain)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> str:

@@ -180,7 +180,9 @@ def test_pruning_follows_no_link_out_of_the_archive(shelf):
     [
         (["archive", "prune", "bench"], "with --older-than or --keep"),
         (["archive", "prune", "", "--keep", "0"], "it is empty"),
-        (["archive", "prune", "--older-than", "soon"], "--older-than: 'soon' is not a duration"),
+        *((["archive", "prune", "--older-than", age], "write days or hours") for age in ("soon", "30", "6m")),
+        (["cache", "remote", "prune", ".", "--older-than", "30"], "write days or hours"),
+        (["list", "--archive", "s3:/perf/results"], "--archive: a store's URL is"),
         (["list", "--archive", ""], "--archive: "),
         (["list", "--archive", "ftp://host/path"], "--archive: a store's URL is"),
         (["list", "--archive", "none"], "turned off"),
@@ -191,13 +193,31 @@ def test_bad_input_is_refused(tmp_path, words, message):
     in_process(tmp_path, *words).failed(2, message)
 
 
+@pytest.mark.parametrize("words", [["list"], ["archive", "prune", "--keep", "1"]])
+def test_a_folder_that_does_not_exist_is_not_taken_for_an_empty_archive(tmp_path, words):
+    in_process(tmp_path, *words, "--archive", tmp_path / "typo").failed(3, "the folder does not exist")
+
+
+def test_runs_of_one_number_keep_their_ids_in_a_comparison_and_in_their_reports_names(shelf):
+    one, other = shelf.add(made_up(uid="one", seed=1), made_up(uid="other", seed=2))
+    compared = shelf.cli("compare", one, other, "-o", "json").passed()
+    assert [each["label"] for each in compared["runs"]] == [f"bench/1 {one}", f"bench/1 {other}"]
+    assert any(f"--replay {one} " in each["message"] for each in compared["differences"])
+    assert f"`{one}`" in shelf.cli("compare", one, other, "-o", "markdown").out
+    with contextlib.chdir(shelf.root):
+        assert [shelf.cli("report", each).code for each in (one, other)] == [0, 0]
+    assert {path.stem for path in shelf.root.glob("*.html")} == {f"bench-1-{it[1:]}" for it in (one, other)}
+
+
 def test_runs_wait_while_the_store_fails_and_the_next_command_sends_them(shelf, monkeypatch):
     monkeypatch.setenv("PACELINE_HOME", str(home := shelf.root / "home"))
     for run in made_up_suite():
         Outbox(shelf.archive).add(run)
     (shelf.folder / "v1/summaries").mkdir(parents=True)
     (obstacle := shelf.folder / "v1/summaries/suites").touch()
+    monkeypatch.setenv("PACELINE_ARCHIVE", str(shelf.root / "another"))
     in_process(home, "archive", "sync").failed(3, "runs still wait", "Not a directory")
+    in_process(home, "archive", "sync", "--archive", shelf.root / "another").failed(0, "waits for file://")
     assert len(Outbox(shelf.archive).waiting()) == 3
     obstacle.unlink()
     assert len(shelf.listed("--steps")) == 3

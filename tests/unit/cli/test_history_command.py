@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 
 import jsonschema
@@ -115,3 +116,14 @@ def test_users_text_stays_text_in_every_format(history):
     assert [(row["position"], row["before"], row["after"]) for row in rows if row["after"]] == [
         ("6", "1.0", "10.0")
     ]
+
+
+def test_the_id_in_a_jobs_summary_can_be_copied_to_accept_the_change(history):
+    summary = history(GATE, "-o", "markdown", runs=eventful()).stdout
+    (reference,) = re.findall(r"--baseline-from `(.*)`", summary)
+    assert history(GATE, "--baseline-from", reference).exit_code == 0
+
+
+def test_the_csv_has_a_column_for_each_tag(history):
+    rows = list(csv.DictReader(io.StringIO(history("-o", "csv", "--archived", runs=eventful()).stdout)))
+    assert {(row["position"], row["tag.commit"]) for row in rows} == {(str(n), f"c{n}") for n in range(67)}

@@ -12,9 +12,7 @@ from paceline.cli.exits import Stop
 from paceline.cli.manifests import yaml_reader
 from paceline.cli.manifests.loading import load
 from paceline.cli.manifests.rendering import render_project
-from paceline.cli.running.replaying import choose_replayed
 from tests.support.manifests import benchmark, suite
-from tests.unit.reports.sample_results import result
 
 ROUND = {"label": "only", "command": ["true"]}
 NOT_TEXT = ["1234567", "0123456", "1e10", "1234e56", "0x1f", "1_000", "1.10", "yes", "off"]
@@ -87,13 +85,6 @@ def test_a_bad_option_is_refused_with_its_cause(read, tags, message):
 )
 def test_bad_tags_in_a_manifest_are_refused_beside_the_option(read, manifest, message):
     assert message in refusal(read, manifest, "commit=b")
-
-
-def test_a_replay_refuses_a_files_invalid_tags_unless_it_has_others(read):
-    edited = result(tags={"a b": "c"})
-    with pytest.raises(Stop, match="the tags of shop/1 are not valid"):
-        choose_replayed([edited], read(benchmark(ROUND)))
-    assert choose_replayed([edited], read(benchmark(ROUND), "a=b")) == {"bench": edited}
 
 
 def test_any_option_is_either_refused_or_kept_whole():

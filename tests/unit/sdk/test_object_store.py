@@ -64,3 +64,19 @@ def test_a_create_only_write_leaves_an_existing_object_alone(tmp_path):
 def test_checking_a_url_does_not_import_the_library():
     code = "import sys, paceline_sdk.shared.object_store as s; s.Store('file:///a'); print(*sys.modules)"
     assert "obstore" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("AWS_ENDPOINT_URL", "127.0.0.1:9", "must start with http"),
+        ("AWS_ACCESS_KEY_ID", "hunter2\n", "line break"),
+    ],
+)
+def test_a_variable_that_cannot_work_is_named_before_any_request(monkeypatch, capfd, name, value, words):
+    usual = {"AWS_ENDPOINT_URL": "http://127.0.0.1:9", "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}
+    for each in (usual | {name: value}).items():
+        monkeypatch.setenv(*each)
+    with pytest.raises(StoreError, match=f"{name} .*{words}") as raised:
+        Store("s3://bucket").head("x")
+    assert ("hunter2" in str(raised.value), capfd.readouterr().err) == (False, "")

@@ -25,6 +25,10 @@ DEFAULT_TIMEOUT = 60.0
 MAX_URL_LENGTH = 512
 
 _FORMS = "s3://BUCKET/PATH, gs://BUCKET/PATH, az://CONTAINER/PATH or file:///FOLDER"
+_SETTINGS = {
+    "s3": r"AWS_(ENDPOINT(_URL(_S3)?)?|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION)",
+    "az": r"AZURE_(STORAGE_)?(ENDPOINT|ACCOUNT_NAME|ACCOUNT_KEY)",
+}
 _PHRASES: dict[Cause, str] = {
     "down": "the store is down or cannot be reached",
     "slow": "the store is too slow",
@@ -90,7 +94,8 @@ def check_url(url: str) -> str:
 
 def to_url(location: str | Path) -> str:
     """Return the checked URL of what a command line names: a URL, or the path of a folder."""
-    if isinstance(location, str) and "://" in location:
+    # A URL that lacks a slash must not become a folder called `s3:`.
+    if isinstance(location, str) and re.search(r"://|^(s3|gs|az|file):", location, re.IGNORECASE):
         return check_url(location)
     if not str(location):
         raise ValueError(f"a store is a folder's path, or {_FORMS}")
@@ -175,6 +180,11 @@ class Store:
             with _unless_missing(), self._errors(key):
                 self._client().delete(key)
 
+    def require_folder(self) -> None:
+        """A folder is made by the first write. To a command that only reads, a missing one is a mistake."""
+        if self._has_no_folder():
+            raise StoreError("invalid", self.url, "the folder does not exist")
+
     def _has_no_folder(self) -> bool:
         with self._errors(""):
             return self._folder is not None and not self._folder.exists()
@@ -192,6 +202,7 @@ class Store:
         if self._folder:
             self._folder.stat()
             return store.LocalStore(self._folder, automatic_cleanup=True)
+        _check_variables(self.url)
         timeout = timedelta(seconds=self._timeout)
         return store.from_url(
             self.url,
@@ -227,6 +238,17 @@ def _unless_missing() -> Iterator[None]:
 
 def _info(meta: Any) -> ObjectInfo:
     return ObjectInfo(meta["path"], meta["size"], meta["last_modified"])
+
+
+def _check_variables(url: str) -> None:
+    """obstore panics at these mistakes, or sends them on, and names no variable."""
+    for name, value in os.environ.items():
+        if not re.fullmatch(_SETTINGS.get(url[:2], ""), name):
+            continue
+        if re.search(r"\s", value):
+            raise StoreError("invalid", url, f"{name} has a space or a line break in it")
+        if "ENDPOINT" in name and not re.match(r"https?://[^/]", value):
+            raise StoreError("invalid", url, f"{name} must start with http:// or https://")
 
 
 def _timeout_from_environment(url: str) -> float:

@@ -25,6 +25,8 @@ def list_archived(
         raise missing
     with store_errors(*(missing.lines if missing else ())):
         archive = open_for_reading(target)
+        if target.archive and name is None:
+            archive.store.require_folder()
         try:
             entries = _entries(archive, name, target)
         except NoSuchRun as error:

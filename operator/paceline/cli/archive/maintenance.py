@@ -1,4 +1,4 @@
-"""`paceline archive import`, `sync` and `prune`."""
+"""`paceline archive import` and `prune`."""
 
 import asyncio
 import json
@@ -12,18 +12,16 @@ from paceline.archive.pruning import Removal
 from paceline.cli import exits
 from paceline.cli.archive.finding import described, in_place, named_entries
 from paceline.cli.archive.gathering import packed_runs
-from paceline.cli.archive.location import archive_at, open_archive, store_errors
-from paceline.cli.archive.outbox import Outbox, destinations
+from paceline.cli.archive.location import open_archive, store_errors
 from paceline.cli.exits import Stop
 from paceline.cli.lookup import find_runs, kept_runs, suite_runs
 from paceline.cli.run_names import ID_REFERENCE
-from paceline.cli.targets import NO_ARCHIVE, Target
+from paceline.cli.targets import Target
 from paceline.client.protocol import Client
 from paceline.engine.archived_runs import run_id
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.reports.quantities import format_bytes
 from paceline.reports.text import one_line
-from paceline_sdk.shared.object_store import StoreError
 
 
 async def import_runs(client: Client, name: str | None, target: Target) -> int:
@@ -57,24 +55,6 @@ async def import_runs(client: Client, name: str | None, target: Target) -> int:
     return exits.PASSED
 
 
-def sync(archive: str | None) -> int:
-    """Without an archive's URL, it sends to every archive for which runs wait."""
-    problems, sent = [], []
-    for url in [archive] if archive and archive != NO_ARCHIVE else destinations():
-        try:
-            sent += (entries := Outbox(archive_at(url)).send())
-        except StoreError as error:
-            problems.append(one_line(f"runs still wait for the archive: {error}"))
-            continue
-        for entry in entries:
-            print(one_line(f"Archived {described(entry)} in {url}"))
-    if problems:
-        raise Stop(exits.RUN_FAILED, *problems)
-    if not sent:
-        _note("No run waits for an archive.")
-    return exits.PASSED
-
-
 def prune(
     name: str | None,
     target: Target,
@@ -91,6 +71,8 @@ def prune(
         raise Stop(exits.BAD_INPUT, f"say which runs of {name} to remove, with --older-than or --keep")
     done: list[Removal] = []
     with store_errors():
+        if target.archive:
+            archive.store.require_folder()
         entries = named_entries(archive, name, target) if name else in_place(archive.entries(), target)
         chosen = entries if one_run else pruning.expired(entries, older_than, keep)
         try:

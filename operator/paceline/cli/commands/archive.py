@@ -6,7 +6,7 @@ import click
 
 from paceline.cli.commands.archive_options import archive_url, with_archive, with_destination
 from paceline.cli.commands.completion import complete_names
-from paceline.cli.commands.options import read_duration, with_exit_code, with_output, with_target
+from paceline.cli.commands.options import read_age, with_exit_code, with_output, with_target
 
 if TYPE_CHECKING:
     from paceline.cli.targets import Target
@@ -32,12 +32,14 @@ def import_(name: str | None, target: "Target") -> int:
 
 @archive.command()
 @with_exit_code
-@with_destination
-def sync(destination: str | None) -> int:
-    """Send the runs that wait for an archive whose store failed. Exits with 3 if any still wait."""
-    from paceline.cli.archive import maintenance
+@click.option("--archive", "only", metavar="URL", help="Send only the runs that wait for this archive.")
+def sync(only: str | None) -> int:
+    """Send the runs that wait here for an archive whose store failed. Exits with 3 if any still wait."""
+    from paceline.cli.archive import syncing
+    from paceline.cli.targets import NO_ARCHIVE, Target, with_client
 
-    return maintenance.sync(archive_url(destination))
+    url = None if only in (None, NO_ARCHIVE) else archive_url(only)
+    return with_client(Target(False, None, None), lambda client: syncing.sync(client, url))
 
 
 @archive.command()
@@ -67,5 +69,5 @@ def prune(
         raise click.BadParameter(
             "it is empty: leave it out to prune the runs of all names", param_hint="NAME"
         )
-    age = None if older_than is None else read_duration("--older-than", older_than)
+    age = None if older_than is None else read_age(older_than)
     return maintenance.prune(name, target, older_than=age, keep=keep, dry_run=dry_run, output=output)

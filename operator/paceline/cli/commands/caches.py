@@ -8,6 +8,7 @@ from paceline.cli import exits
 from paceline.cli.commands.completion import complete_caches
 from paceline.cli.commands.options import (
     load_project,
+    read_age,
     read_duration,
     with_exit_code,
     with_files,
@@ -119,7 +120,7 @@ def list_remote(url: str, name: str | None, output: str) -> int:
 @click.argument("url")
 @click.argument("name", required=False)
 @click.option(
-    "--older-than", metavar="DURATION", help="Remove entries that were pushed longer ago than this."
+    "--older-than", metavar="DURATION", help="Remove entries that were pushed longer ago, such as 30d."
 )
 @click.option(
     "--keep", type=click.IntRange(min=0), metavar="N", help="Keep each DataCache's newest N entries."
@@ -133,5 +134,5 @@ def prune_remote(
     """Remove old entries, and what pushes left unfinished over a day ago."""
     from paceline.cli import remote_caches
 
-    seconds = None if older_than is None else read_duration("--older-than", older_than)
+    seconds = None if older_than is None else read_age(older_than)
     return remote_caches.prune_remote(url, name, seconds, keep, dry_run, output)

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     type=click.Choice(["table", "json", "html", "markdown", "csv"]),
     help="A table by default.",
 )
+@click.option("--archived", is_flag=True, hidden=True, expose_value=False)  # as in `list`: here it is implied
 @with_out
 @with_exit_code
 @with_target

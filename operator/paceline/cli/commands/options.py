@@ -1,6 +1,7 @@
 """The options and decorators that several commands share."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -105,3 +106,10 @@ def read_duration(option: str, text: str) -> float:
         return parse_duration(resolve(text))
     except ValueError as error:
         raise Stop(exits.BAD_INPUT, f"{option}: {error}") from None
+
+
+def read_age(text: str) -> float:
+    """The value of `--older-than`. As a duration, 30 would be seconds and 6m minutes: nearly all would go."""
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)?[hd]", text):
+        raise Stop(exits.BAD_INPUT, f"--older-than: write days or hours, as in 90d or 12h, not {text!r:.40}")
+    return read_duration("--older-than", text)

@@ -10,8 +10,10 @@ from paceline.cli.commands.archive_options import with_archived
 from paceline.cli.commands.completion import complete_results
 from paceline.cli.commands.options import with_exit_code, with_target
 from paceline.cli.exits import Stop
+from paceline.cli.run_names import ID_REFERENCE
 
 if TYPE_CHECKING:
+    from paceline.cli.result_files import Result
     from paceline.cli.targets import Target
 
 _MOST_COMPARED = 16
@@ -55,7 +57,7 @@ def report(reference: str, output: str | None, out: str | None, target: "Target"
             exits.BAD_INPUT, f"{reference} holds {len(others) + 1} results: name one, as in NAME/NUMBER"
         )
     result = masked(result) if destination.format == "json" else for_people(result)
-    stem = f"{result.name}-{result.run}"
+    stem = _stem(result, reference)
     if isinstance(result, SuiteResult) and destination.format in SUITE_FORMATS:
         destination.write(stem, partial(SUITE_FORMATS[destination.format], result))
     else:
@@ -109,10 +111,10 @@ def compare(
     if len(results) != len(references):
         raise Stop(exits.BAD_INPUT, "a file holds several results: name one, as in NAME/NUMBER")
     try:
-        compared = comparison.compare(results, limits)
+        compared = comparison.compare(results, limits, list(map(_id_in, references)))
     except regression_limits.BadRegressionLimit as error:
         raise Stop(exits.BAD_INPUT, f"--max-regression: {error}") from None
-    stem = "-vs-".join(f"{result.name}-{result.run}" for result in results[:2])
+    stem = "-vs-".join(map(_stem, results[:2], references))
     destination.write(stem, lambda stream: COMPARISON_FORMATS[destination.format](compared, results, stream))
     if compared.passed:
         return exits.PASSED
@@ -120,3 +122,12 @@ def compare(
         return exits.THRESHOLD_FAILED
     failed = [verdict for verdict in compared.verdicts if verdict.outcome != "passed"]
     raise Stop(exits.THRESHOLD_FAILED, *(side_by_side.verdict_line(compared, verdict) for verdict in failed))
+
+
+def _id_in(reference: str) -> str | None:
+    return reference if ID_REFERENCE.fullmatch(reference) else None
+
+
+def _stem(result: "Result", reference: str) -> str:
+    """In CI every run is run 1, so only its id keeps one's report from overwriting another's."""
+    return f"{result.name}-{result.run}{(_id_in(reference) or '').replace('@', '-')}"

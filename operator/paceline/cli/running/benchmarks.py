@@ -49,8 +49,6 @@ async def _start(runner: Runner, document: Document, replayed: RunResult | None)
     spec = document.body["spec"]
     if replayed:
         record, parameters = await parameters_of(runner.client, replayed, document.name)
-        if replayed.tags and not spec.get("tags"):
-            spec = spec | {"tags": replayed.tags}
         return await runner.start(document, spec | {"parametersFrom": record}, parameters)
     named = spec.get("parametersFrom")
     if named and not runner.target.cluster and await runner.client.config_map(named) is None:

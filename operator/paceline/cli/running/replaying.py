@@ -10,7 +10,6 @@ from paceline.api.spec.tags import tags_in_words
 from paceline.cli.exits import BAD_INPUT, Stop
 from paceline.cli.manifests.project import Project
 from paceline.client.protocol import Client
-from paceline.engine.base_run import starting_tags
 from paceline.engine.benchmark.plan import BUNDLE_FILE, outline
 from paceline.engine.core.naming import digest, slug
 from paceline.engine.core.state import Files
@@ -35,10 +34,6 @@ def choose_replayed(results: Sequence[RunResult], project: Project) -> dict[str,
             raise Stop(BAD_INPUT, f"--replay: {_title(result)} ended before it had parameters and a seed")
         if not 0 <= result.seed < 2**64:
             raise Stop(BAD_INPUT, f"--replay: the seed of {_title(result)} is not one that Paceline made")
-        if result.tags and not (project.benchmarks[name].tags or starting_tags({"tags": result.tags})):
-            raise Stop(
-                BAD_INPUT, f"--replay: the tags of {_title(result)} are not valid: give others with --tag"
-            )
         chosen[name] = result
     return chosen
 
@@ -57,9 +52,8 @@ async def parameters_of(client: Client, earlier: RunResult, benchmark: str) -> t
 
 
 def notes_before(earlier: RunResult, spec: BenchmarkSpec) -> Iterator[str]:
-    yield f"Replaying the parameters and seed of {_title(earlier)}."
-    if earlier.tags and not spec.tags:
-        yield f"This run keeps its tags too ({tags_in_words(earlier.tags)}): --tag gives it others."
+    tags = f" ({tags_in_words(earlier.tags)}), but not its tags" if earlier.tags else ""
+    yield f"Replaying the parameters and seed of {_title(earlier)}{tags}."
     if earlier.plan is None:
         yield "warning: its result does not say what its plan was, so this one may differ"
         return

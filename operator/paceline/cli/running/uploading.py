@@ -12,7 +12,7 @@ from paceline.reports.text import one_line
 
 _CLUSTER_PATIENCE = 60.0
 _OPERATOR_GOES_ON = "The operator goes on trying, and the Archived condition shows how that ends."
-_NEXT_RUN_TRIES = "The next run with spec.archive tries again."
+_NEXT_RUN_TRIES = "The next run tries again, and so does: paceline archive sync"
 
 
 async def follow_upload(runner: Runner, kind: Kind, name: str, number: int) -> None:

@@ -1,10 +1,9 @@
 """The writers for a history, by the format's name in `-o`. The page is in `html/history.py`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from paceline.api.results.history import History
-from paceline.api.spec.tags import tags_in_words
 from paceline.reports import markdown
 from paceline.reports.history import wording
 from paceline.reports.quantities import format_instant
@@ -16,7 +15,7 @@ from paceline.results.history.series import title_of
 # GitHub takes 1 MiB for a job's summary, and 64 KiB for a comment.
 _MARKDOWN_ROWS = 300
 _COLUMNS = (
-    *("name", "position", "id", "run", "finishedAt", "tags", "phase", "setupChanged"),
+    *("name", "position", "id", "run", "finishedAt", "phase", "setupChanged"),
     *("variant", "round", "metric", "unit", "value", "excluded", "before", "after"),
 )
 
@@ -60,16 +59,17 @@ def _bullets(notes: list[wording.Note]) -> str:
 
 
 def history_csv(history: History) -> str:
-    return as_csv([_COLUMNS, *_rows(history)])
+    keys = list(dict.fromkeys(key for run in history.runs for key in run.tags))
+    return as_csv([[*_COLUMNS, *(f"tag.{key}" for key in keys)], *_rows(history, keys)])
 
 
-def _rows(history: History) -> Iterator[list[Value]]:
+def _rows(history: History, tag_keys: Sequence[str]) -> Iterator[list[Value]]:
     """A row for each figure of each run, and one for a run without figures."""
     changes = {(title_of(each), each.position): [each.before, each.after] for each in history.changes}
     figures = [(title_of(each), each, set(each.excluded)) for each in history.series]
     for at, run in enumerate(history.runs):
         start: list[Value] = [history.name, at, run.id, run.run, format_instant(run.finished_at)]
-        start += [tags_in_words(run.tags), run.phase, " ".join(run.setup_changed)]
+        start += [run.phase, " ".join(run.setup_changed)]
         rows: list[list[Value]] = [
             [
                 *(each.variant, each.round, each.metric, each.unit, each.values[at]),
@@ -79,4 +79,5 @@ def _rows(history: History) -> Iterator[list[Value]]:
             for title, each, excluded in figures
             if each.values[at] is not None
         ]
-        yield from (start + row for row in rows or [[None] * (len(_COLUMNS) - len(start))])
+        tags = [run.tags.get(key) for key in tag_keys]
+        yield from ([*start, *row, *tags] for row in rows or [[None] * (len(_COLUMNS) - len(start))])

@@ -37,10 +37,14 @@ class Timeline:
     def chart(self, figure: FigureSeries, changes: Sequence[Change]) -> Plot:
         values, show = wording.measurements_of(figure), partial(wording.shown, figure)
         known = [value for value in values if value is not None]
-        tick = show if figure.unit in ("s", "ratio") else compact
+        scaled = figure.unit in ("s", "ratio")
+        tick = show if scaled else compact
         y = wide_axis(known or [value for value in figure.values if value is not None], show, tick)
         series = [Series("measured", _thinned(values), "c0")] if known else []
-        note = f"{figure.better} is better" if figure.better else ""
+        unit = (
+            "" if scaled else "per second" if figure.unit == "1/s" else shortened(figure.unit, _TAG_LETTERS)
+        )
+        note = ", ".join(filter(None, [unit, figure.better and f"{figure.better} is better"]))
         plot = line_chart(figure.metric, series, self._x, y, note=note, tooltips=False)
         lines = [*plot.lines, *self._steps(changes, y), *self._excluded(figure, y)]
         return replace(plot, lines=lines, bands=self._bands, tooltips=self._tips(figure, changes))

@@ -31,7 +31,7 @@ class ComparedRun(Stored):
     """One of the runs in a comparison."""
 
     label: str
-    """`NAME/NUMBER`, with its position added where several runs share that."""
+    """`NAME/NUMBER`, then its `@ID` if it was named so, and its position where several runs share that."""
     name: str
     run: int
     phase: EndPhase
@@ -84,8 +84,14 @@ class Comparison(Stored):
     verdicts: list[LimitVerdict] = Field(validation_alias="gates", serialization_alias="gates")
 
 
-def compare(results: Sequence[RunResult], limits: Sequence[str] = ()) -> Comparison:
-    """Compare each result with the first. Raises BadRegressionLimit for a limit that cannot apply to them."""
+def compare(
+    results: Sequence[RunResult], limits: Sequence[str] = (), ids: Sequence[str | None] = ()
+) -> Comparison:
+    """Compare each result with the first. Raises BadRegressionLimit for a limit that cannot apply to them.
+
+    `ids` has the `@ID` of each run that the user has named by one.
+    """
+    ids = ids or [None] * len(results)
     base, others = results[0], list(enumerate(results))[1:]
     parsed = [parse_regression_limit(text, results) for text in dict.fromkeys(limits)]
     verdicts = [
@@ -94,7 +100,7 @@ def compare(results: Sequence[RunResult], limits: Sequence[str] = ()) -> Compari
     found = [
         Difference(run=position, kind=kind, message=message)
         for position, new in others
-        for kind, message in differences(base, new)
+        for kind, message in differences(base, new, ids[0])
     ]
     found += [
         Difference(run=position, kind="trust", message=message)
@@ -104,7 +110,7 @@ def compare(results: Sequence[RunResult], limits: Sequence[str] = ()) -> Compari
     labels = dict.fromkeys(round_.label for result in results for round_ in result.rounds)
     return Comparison(
         passed=all(verdict.outcome == "passed" for verdict in verdicts),
-        runs=_runs(results),
+        runs=_runs(results, ids),
         rounds=[
             _round(
                 label,
@@ -122,8 +128,10 @@ def rounds_labelled(results: Sequence[RunResult], label: str) -> list[RoundResul
     return [next((each for each in result.rounds if each.label == label), None) for result in results]
 
 
-def _runs(results: Sequence[RunResult]) -> list[ComparedRun]:
-    labels = [f"{result.name}/{result.run}" for result in results]
+def _runs(results: Sequence[RunResult], ids: Sequence[str | None]) -> list[ComparedRun]:
+    labels = [
+        f"{result.name}/{result.run} {id_ or ''}".strip() for result, id_ in zip(results, ids, strict=True)
+    ]
     return [
         ComparedRun(
             label=label if labels.count(label) == 1 else f"{label} #{position + 1}",

@@ -23,9 +23,9 @@ def completed(result: RunResult) -> bool:
     return result.phase == "Succeeded" or result.reason == Reason.THRESHOLD_FAILED
 
 
-def differences(base: RunResult, new: RunResult) -> Iterator[tuple[Kind, str]]:
+def differences(base: RunResult, new: RunResult, base_id: str | None = None) -> Iterator[tuple[Kind, str]]:
     yield from (("plan", message) for message in _in_plan(base, new))
-    yield from (("data", message) for message in _in_data(base, new))
+    yield from (("data", message) for message in _in_data(base, new, base_id or f"{base.name}/{base.run}"))
     yield from (("trust", message) for message in _in_origin(base, new))
 
 
@@ -68,7 +68,7 @@ def comparable_plan(plan: Json) -> Json:
     return essence
 
 
-def _in_data(base: RunResult, new: RunResult) -> Iterator[str]:
+def _in_data(base: RunResult, new: RunResult, reference: str) -> Iterator[str]:
     exact = [result.worker_parameters or {} for result in (base, new)]
     base, new = for_people(base), for_people(new)
     before, after = ({cache.name: cache for cache in result.caches} for result in (base, new))
@@ -86,7 +86,7 @@ def _in_data(base: RunResult, new: RunResult) -> Iterator[str]:
     shown = [result.worker_parameters or {} for result in (base, new)]
     yield from _in_parameters("workerParameters", exact, shown)
     if base.seed != new.seed:
-        yield f"seed: {base.seed} → {new.seed} (--replay {base.name}/{base.run} repeats the base's)"
+        yield f"seed: {base.seed} → {new.seed} (--replay {reference} repeats the base's)"
 
 
 def _in_parameters(path: str, exact: list[Any], shown: list[Any]) -> Iterator[str]:
