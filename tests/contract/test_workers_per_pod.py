@@ -57,6 +57,10 @@ WORK = """
                 os.kill(os.getpid(), getattr(signal, self.arguments["by"]))
                 time.sleep(0.5)
 
+        def cleanup(self):
+            if self.context.worker_index == 3:
+                print("a neighbour's noise\\n" * 20_000)
+
     class Fails(Workload):
         def submit(self, operation):
             if operation.index > self.arguments["after"]:
@@ -157,6 +161,7 @@ def test_a_process_that_dies_fails_the_round_with_its_index_and_its_log(backend,
     assert figures["partial"]
     assert {each["index"] for each in figures["workerFigures"]} >= {0, 1, 2, 3}
     assert "last words" in backend.cli("logs", "bench", "--round", "a", "--worker", "4").out
+    assert "only the end of the pod's log" in backend.cli("logs", "bench", "--worker", "3").out
     eventually(lambda: not backend.workers())
 
 

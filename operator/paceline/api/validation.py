@@ -1,5 +1,6 @@
 """Validating a spec, and rewording pydantic's errors for the person who wrote it."""
 
+import re
 import types
 import typing
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from paceline.api.spec.rates import OPTION_NAMES
 M = TypeVar("M", bound=BaseModel)
 
 _SHOWN_STEPS = 5
+_NUMBER_OR_BOOLEAN = re.compile(r"[-+.0-9][-+.0-9_e]*|true|false", re.IGNORECASE)
 _EXPECTED = {
     "string_type": "text",
     "int_type": "a whole number",
@@ -96,7 +98,7 @@ def _problem(model: type[BaseModel], detail: ErrorDetails, prefix: FieldPath) ->
         if kind == "string_type" and isinstance(found, int | float):
             message += ": put it in quotes"
         elif kind in ("int_type", "float_type", "bool_type") and isinstance(found, str):
-            message += ": write it without quotes"
+            message += ": write it without quotes" * bool(_NUMBER_OR_BOOLEAN.fullmatch(found))
     return Problem((*prefix, *place), message)
 
 

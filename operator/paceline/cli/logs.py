@@ -79,11 +79,8 @@ async def show_logs(
 
 def say_if_none(logs: Sequence[Log], reference: str, worker: int | None) -> None:
     if not any(log.text for log in logs):
-        unkept = (
-            ""
-            if worker is None
-            else f": the logs of {LIVE_LOGS} workers of a round are kept, failed ones first"
-        )
+        kept = f": the logs of {LIVE_LOGS} workers of a round are kept, or their pods', failed ones first"
+        unkept = "" if worker is None else kept
         print("nothing was printed" if logs else f"{reference} has no such log{unkept}", file=sys.stderr)
 
 

@@ -118,6 +118,7 @@ def _round(suite: Element, round_: RoundResult) -> None:
     names += [f"{scenario.name}/{name}" for scenario in round_.scenarios for name in _PROPERTIES]
     latency = judged_latency(round_)
     extras = {
+        "workersPerPod": round_.workers_per_pod,
         "timedOut": round_.timed_out or None,
         "atLeast": " ".join(latency.at_least) if latency and latency.at_least else None,
         "resent": round_.resent or None,

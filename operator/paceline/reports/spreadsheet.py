@@ -79,7 +79,9 @@ def result_csv(result: RunResult) -> str:
 
 def _is_new_column(name: str) -> bool:
     """Release 0.1.0 had no such columns, so they go after those whose positions a script may rely on."""
-    return name == "scenario" or name.startswith(("step.", "event.", "artifacts.", "cache."))
+    return name in ("scenario", "workersPerPod") or name.startswith(
+        ("step.", "event.", "artifacts.", "cache.")
+    )
 
 
 def suite_csv(result: SuiteResult) -> str:
@@ -127,6 +129,7 @@ def _rows(result: RunResult, round_: RoundResult) -> Iterator[dict[str, Value]]:
         "phase": result.phase,
         "round": round_.label,
         "workers": round_.workers,
+        **({"workersPerPod": round_.workers_per_pod} if round_.workers_per_pod else {}),
         "partial": str(round_.partial).lower(),
         "duration": round_.duration,
     }

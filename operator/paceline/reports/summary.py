@@ -73,7 +73,8 @@ def cache_sources(result: RunResult) -> dict[str, str]:
 
 def rows_of(round_: RoundResult) -> Iterator[Row]:
     label = f"{round_.label} (partial)" if round_.partial else round_.label
-    yield Row(0, label, [f"{round_.workers:,}", *_figures(round_)])
+    packing = f" ({round_.workers_per_pod} a pod)" if round_.workers_per_pod else ""
+    yield Row(0, label, [f"{round_.workers:,}{packing}", *_figures(round_)])
     for scenario in round_.scenarios:
         yield Row(1, scenario.name, [f"{scenario.workers:,}", *_figures(scenario)])
         yield from _named_rows(scenario, 2)

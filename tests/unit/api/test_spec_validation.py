@@ -184,3 +184,8 @@ def test_every_field_of_a_spec_has_a_description_for_kubectl_explain():
     for definition in definitions():
         schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
         assert list(undescribed(schema["properties"]["spec"], "spec")) == []
+
+
+def test_a_word_is_not_told_to_drop_quotes_that_it_does_not_have():
+    with pytest.raises(Invalid, match=r"must be a whole number, not 'many'$"):
+        validate(BenchmarkSpec, rounds(round_(txNumber="many")))

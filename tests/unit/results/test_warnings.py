@@ -79,7 +79,7 @@ def test_a_sound_pod_has_no_warning(sent):
 
 def test_a_starved_or_throttled_worker_is_told_that_it_shares_its_pod():
     starved = warned(*in_one_pod(4, 64, cpu=5, waited=5))["GeneratorSaturated"]
-    assert "in a pod of 4 workers" in starved and "lower workersPerPod" in starved
+    assert "among the 4 workers of pod" in starved and "lower workersPerPod" in starved
     throttled = warned(*in_one_pod(4, 64, cpu=1, throttled=5))["CpuThrottled"]
     assert "held the 4 workers of pod 0 back for 5 s" in throttled and "lower workersPerPod" in throttled
 

@@ -83,6 +83,10 @@ class Child:
         message = f"its process {how}" + (f". Its log ends with:\n{tail}" if tail else "")
         self._take({"state": "failed", "error": {"reason": WorkerReason.WORKER_CRASHED, "message": message}})
 
+    def repeat_log_if_failed(self) -> None:
+        if self.report["state"] == "failed":
+            self._log.repeat_if_pushed_out()
+
     def _receive(self) -> None:
         for report in self._channel.messages():
             error = report.get("error", {})

@@ -117,6 +117,7 @@ class _Parent:
                 self._leave(EXIT_UNANSWERED, why)
         for child in self._children:
             child.send_signal(signal.SIGKILL)
+            child.repeat_log_if_failed()
         return 1 if self._exit_code is None else self._exit_code
 
     def _is_over(self) -> bool:

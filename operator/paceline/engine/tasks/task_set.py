@@ -28,6 +28,7 @@ from paceline_sdk.shared.packing import Packing
 
 _LINGER = 5.0
 _LOG_BYTES = 256 * 1024
+_CUT = "[only the end of the pod's log is kept]\n"
 
 
 class TaskSet:
@@ -223,11 +224,12 @@ class TaskSet:
         if unseen:
             self.builder.observed.read(Refresh("task", task_status.name))
         indexes = tuple(worker.index for worker in chosen)
-        logs = self.builder.observed.read(
-            ReadLogs(task_status.name, indexes, _LOG_BYTES // max(len(indexes), 1))
-        )
+        room = _LOG_BYTES // max(len(indexes), 1)
+        logs = self.builder.observed.read(ReadLogs(task_status.name, indexes, room))
+        # A worker whose lines a neighbour has pushed out must not seem to have printed nothing.
+        cut = {pod for pod, log in logs.items() if task_status.packing and len(log.encode()) > room * 0.9}
         files = {
-            f"worker-{worker}.log": text
+            f"worker-{worker}.log": _CUT * (pod in cut) + text
             for pod, log in logs.items()
             for worker, text in packing.logs_by_worker(pod, log).items()
         }

@@ -43,7 +43,7 @@ def generator_saturated(result: RoundResult, measurements: Mapping[int, Measurem
             cause = f"waited for a CPU for {min(usage.waited / usage.seconds, 1):.0%} of the time"
             advice = "run fewer workers on its machine, or request a whole CPU for each"
             if pod := _shared_pod(measurement):
-                cause += f", in a pod of {pod.workers} workers"
+                cause += f", among the {pod.workers} workers of pod {pod.index}"
                 advice = _advice_for(pod)
         elif usage.throttled < _STARVED * usage.seconds and _operations_queue(measurement, usage.seconds):
             cause = f"used {usage.cpu / usage.seconds:.0%} of a core, and operations queued for it"
@@ -90,9 +90,8 @@ def _cpus(pod: SharedPod) -> str:
 
 
 def _advice_for(pod: SharedPod) -> str:
-    return (
-        f"give the pod a CPU for each of its {pod.workers} workers in pod.resources, or lower workersPerPod"
-    )
+    on_a_cluster = f"give the pod a CPU for each of its {pod.workers} workers in pod.resources"
+    return f"{on_a_cluster}, or lower workersPerPod. On a single machine, run fewer workers"
 
 
 def _kept_its_schedule(measurement: Measurement, operations: int) -> bool:
