@@ -94,7 +94,14 @@ def places(requests):
     return {request.split("/")[1] for request in requests}, set(namespaces)
 
 
-@pytest.mark.parametrize("command", list(taking_cluster(main)))
+def test_the_commands_that_use_only_the_archive_ask_no_cluster(local, asked):
+    local.cli("history", "bench", "--cluster", "-n", "given").failed(2, "there is no run of bench")
+    for flags in (["--cluster"], ["--cluster", "--context", "other", "-n", "given"]):
+        local.cli("archive", "prune", "--keep", "0", *flags).failed(2, "give only -n")
+    assert asked == []
+
+
+@pytest.mark.parametrize("command", sorted({*taking_cluster(main)} - {"history", "archive prune"}))
 def test_every_command_acts_only_in_the_context_and_the_namespace_that_it_is_given(local, asked, command):
     local.cli(*command.split(), *ARGUMENTS.get(command, ()), "--cluster", "--context", "other", "-n", "given")
     assert places(asked) == ({"other"}, {"given"})

@@ -63,7 +63,7 @@ def cache_outcome(cache: CacheResult) -> str:
 
 
 def cache_line(cache: CacheResult) -> str:
-    source = f", source {cache.source}" if cache.source else ""
+    source = f", {cache.source}" if cache.source and cache.remote_warnings else ""
     return f"cache {cache.name}: {cache_outcome(cache)}, key {cache.key:.12}{source}"
 
 

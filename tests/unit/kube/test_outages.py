@@ -104,7 +104,7 @@ def call(client, *names):
 
 
 def test_no_call_of_the_client_is_left_out_here():
-    asking_nothing = {"settle", "changed", "remove_damaged_cache"}
+    asking_nothing = {"namespace", "settle", "changed", "remove_damaged_cache"}
     assert {name for name in vars(Client) if name[0] != "_"} - asking_nothing <= CALLS.keys()
 
 

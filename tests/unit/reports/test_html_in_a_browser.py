@@ -179,7 +179,7 @@ def test_a_sweep_shows_each_repetition_its_real_leads_and_the_point_that_missed(
         assert [cross["x"] + cross["width"] / 2, cross["y"] + cross["height"] / 2] == pytest.approx(
             [dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2], abs=1
         )
-    assert page.locator("#caches tbody td").all_text_contents() == ["1", "12", "6", "0"]
+    assert page.locator("#caches tbody td").all_text_contents() == ["1", "12", "6", "0", "0"]
 
 
 def test_a_searchs_steps_lie_along_its_axis(visit):

@@ -28,7 +28,7 @@ def test_a_result_past_the_limit_of_filled_buckets_is_refused_and_leaves_no_trac
     results, timings, fitting = ResultIntake(), full_timings(), FILLED_BUCKETS // (BUCKETS * STEPS)
 
     async def send(workers):
-        return {each: await results.aggregate(each, with_steps(f"name-{each}", timings)) for each in workers}
+        return {it: (await results.aggregate([it], with_steps(f"name-{it}", timings)))[it] for it in workers}
 
     kept = asyncio.run(send(range(fitting)))
     with pytest.raises(ValueError, match="more than 3,000,000 buckets: use fewer names"):

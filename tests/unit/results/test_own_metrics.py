@@ -270,7 +270,7 @@ def test_one_measurement_can_be_added_to_several_rounds():
     read = read_measurement(0, recorded("distribution", "x", [1, 2, 3]))
     before, aggregators = copy.deepcopy(read), [RoundAggregator(), RoundAggregator()]
     for aggregator in aggregators * 2:
-        assert aggregator.add(0, read, []).rest.own_metrics is None
+        assert aggregator.add(0, read, [])[0].rest.own_metrics is None
     assert read == before
     assert [each.own_metrics.figures()[0].figures["count"] for each in aggregators] == [6, 6]
 

@@ -2,10 +2,12 @@
 
 from pydantic import Field
 
-from paceline.api import limits
 from paceline.api.base import Stored
 from paceline.api.fields import Instant
 from paceline.api.status.common import TaskStatus
+
+SPARED_RUNS = 20
+"""How many runs beyond historyLimit are kept while they wait for the store."""
 
 
 class Upload(Stored):
@@ -63,5 +65,5 @@ class ArchiveStatus(Stored):
     def spare(self, kept: set[int]) -> list[str]:
         """Give up the oldest waiting runs if too many are outside `kept`, which is the history."""
         beyond = [run for run in self.waiting if run not in kept]
-        why = f"historyLimit spares only {limits.SPARED_RUNS} runs that wait for the store, so it was deleted"
-        return [self.lose(run, why) for run in beyond[: -limits.SPARED_RUNS]]
+        why = f"historyLimit spares only {SPARED_RUNS} runs that wait for the store, so it was deleted"
+        return [self.lose(run, why) for run in beyond[:-SPARED_RUNS]]

@@ -69,6 +69,8 @@ def prune(
         raise Stop(exits.BAD_INPUT, f"{name} is one run: leave out --older-than and --keep to remove it")
     if name and not one_run and older_than is None and keep is None:
         raise Stop(exits.BAD_INPUT, f"say which runs of {name} to remove, with --older-than or --keep")
+    if target.context or (target.cluster and not target.namespace):
+        raise Stop(exits.BAD_INPUT, "an archive knows namespaces, but no cluster or context: give only -n")
     done: list[Removal] = []
     with store_errors():
         if target.archive:
