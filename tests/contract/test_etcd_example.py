@@ -38,7 +38,7 @@ def totals(round_):
     return {each["name"]: each["figures"]["total"] for each in round_["ownMetrics"]}
 
 
-@pytest.mark.slow_on_cluster
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_the_leader_is_killed_and_comes_back_with_every_acknowledged_write(backend):
     short = (f"{FAILOVER}.events[0].at=1s", f"{FAILOVER}.events[0].duration=2s")

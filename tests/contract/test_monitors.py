@@ -41,6 +41,7 @@ def by_name(result):
     return {each["name"]: each for each in result["monitors"]}
 
 
+@pytest.mark.slow_on_cluster
 def test_monitors_cover_each_round_and_decide_its_thresholds(backend):
     thresholds = ["up.min == 1", "failed == 0", "broken < 1", "up < 1"]
     load = round_("load", txDuration=3, trim=1, rateControl=paced(10), thresholds=thresholds)

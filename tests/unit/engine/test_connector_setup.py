@@ -1,5 +1,7 @@
 """A Caliper connector is set up once for a run, through any crash of the operator."""
 
+import pytest
+
 from tests.support.manifests import benchmark, data_cache, round_
 from tests.unit.engine.simulation import Simulation, through_each_crash
 
@@ -43,6 +45,7 @@ def prepared_for(workers):
     return {each["round"]["label"]: each.get("caliper", {}).get("workerArguments") for each in rounds}
 
 
+@pytest.mark.slow
 def test_the_setup_runs_once_after_a_crash_at_any_write():
     rounds = javascript("open"), javascript("query", requiredWorkers=2, txNumber=2)
     manifest = benchmark(*rounds, caliper=CALIPER, systems=[SYSTEM | {"name": "chain"}])

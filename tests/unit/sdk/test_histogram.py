@@ -106,7 +106,7 @@ def test_an_unfit_encoding_is_refused(text, words):
         Histogram.decode(text)
 
 
-@pytest.mark.parametrize("names", [1, 200])
+@pytest.mark.parametrize("names", [pytest.param(1, marks=pytest.mark.slow), 200])
 def test_a_long_round_with_many_names_keeps_to_its_budgets_and_loses_no_count(names):
     recorder, chance = Recorder(), random.Random(1)
     for number in range(40_000):
