@@ -35,14 +35,17 @@ def test_a_watch_proves_the_askers_namespace_current_and_a_bookmark_another(kube
             monkeypatch.setattr(api, "request", counted)
             for number in range(FEW + 1):
                 await create(f"idle-{number}", other)
-            for turn in range(4):
+            # Kubernetes does not promise a bookmark, and a busy API server skips some. Those turns list.
+            for turn in range(20):
                 large = {"annotations": {"note": "x" * 200_000}}
                 due = [await create(f"new-{turn}", each, **large) for each in (kube.namespace, other)]
                 asker = await create(f"asker-{turn}", kube.namespace)
                 for namespace in (kube.namespace, other):
                     await catch_up.reach(namespace, asker, int(asker.version))
                 assert all(store.version(ref_of(each)) >= int(each.version) for each in due)
-            assert len(lists) == 2
+                if (by_bookmark := turn + 1 - lists.count(kinds.BENCHMARK.path(other))) == 3:
+                    break
+            assert (lists.count(kinds.BENCHMARK.path(kube.namespace)), by_bookmark) == (1, 3)
 
     with new_namespace(kube.environment) as other:
         asyncio.run(story(other.namespace))

@@ -104,7 +104,7 @@ def test_a_listing_of_over_a_thousand_objects_is_paged(store, local, tmp_path):
     }
     assert (listed["orphaned"]["storedBytes"], listed["complete"]["key"]) == (1050, KEY)
     assert any("continuation-token" in request for request in store.proxy.requests)
-    assert "removed data aaaaaaaaaaaa" in local.cli("cache", "remote", "prune", store.url, "--keep=0").out
+    assert "Removed data aaaaaaaaaaaa" in local.cli("cache", "remote", "prune", store.url, "--keep=0").out
     assert store.keys() == parts
 
 
