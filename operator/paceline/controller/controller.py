@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -18,13 +18,15 @@ from paceline.engine import decide
 from paceline.engine.core.actions import Decision, Delete, WriteRecord
 from paceline.engine.core.damaged_records import DamagedRecord
 from paceline.engine.core.reads import ReadTables, ReadValues, Refresh
-from paceline.engine.core.state import NeedsRead, ObjectRef, ObservedState, Read
+from paceline.engine.core.state import NeedsRead, ObjectRef, ObservedState, ObservedTask, Read
 
 _LONGEST_BACKOFF = 30.0
 # A reconcile looks at every worker, and every worker's pod triggers reconciles. For a resource with many
 # workers, a pause between reconciles keeps the total cost from growing quadratically.
 _PAUSE_PER_WORKER = 0.0002
 _MANY_WORKERS = 50
+# Pods take seconds to start and to go away, with several events each, so a longer pause delays little then.
+_PAUSE_WHILE_PODS_CHANGE = 0.2
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +48,7 @@ class Controller:
         self._entropy = entropy
         self._on_reconcile = on_reconcile
         self._memories: dict[ObjectRef, Memo] = {}
-        self._workers: dict[ObjectRef, int] = {}
+        self._pauses: dict[ObjectRef, float] = {}
         self._failures: dict[ObjectRef, int] = {}
 
     async def run(self, concurrency: int, *, retry: bool) -> None:
@@ -65,7 +67,7 @@ class Controller:
         resource = observed.resource
         # A run writes only a few records, and its next step waits for each, so no pause follows one.
         if not any(isinstance(action, WriteRecord) for action in decision.actions):
-            self._workers[ref] = sum(len(task.workers) for task in observed.tasks.values())
+            self._pauses[ref] = pause_after(observed.tasks.values())
         # A stale status does not list the newest children, so the engine would delete them. Writing the
         # status, even unchanged, fails if it is stale.
         deletes = any(isinstance(action, Delete) for action in decision.actions)
@@ -136,13 +138,21 @@ class Controller:
                     "reconciling %s/%s failed; next try in %.1fs", ref.namespace, ref.name, again_in
                 )
             self._on_reconcile(ref, max(0.0, self._clock.time() - began), ref in self._failures)
-            if (workers := self._workers.pop(ref, 0)) < _MANY_WORKERS:
-                self._queue.done(ref, again_in)
-            else:
-                pause = workers * _PAUSE_PER_WORKER
+            if pause := self._pauses.pop(ref, 0):
                 again_in = None if again_in is None else max(0, again_in - pause)
                 asyncio.get_running_loop().call_later(pause, self._queue.done, ref, again_in)
+            else:
+                self._queue.done(ref, again_in)
             await asyncio.sleep(0)
+
+
+def pause_after(tasks: Collection[ObservedTask]) -> float:
+    """The seconds from a reconcile of a resource with these tasks until its next may begin."""
+    workers = sum(len(task.workers) for task in tasks)
+    if workers < _MANY_WORKERS:
+        return 0
+    changing = any(task.deleting or any(each.phase == "pending" for each in task.workers) for task in tasks)
+    return max(workers * _PAUSE_PER_WORKER, _PAUSE_WHILE_PODS_CHANGE if changing else 0)
 
 
 def _edition(observed: ObservedState) -> tuple[str, int]:

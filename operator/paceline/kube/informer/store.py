@@ -18,7 +18,7 @@ from paceline.kube.informer.queue_index import QueueIndex
 from paceline.kube.informer.queue_order import QueueOrder
 from paceline.kube.resources.blob_config_maps import BYTES, CAP, INDEXES
 from paceline.kube.resources.metadata import OWNER, as_resource
-from paceline.kube.resources.pod_status import POD_END_PHASES, worker_state
+from paceline.kube.resources.pod_status import POD_END_PHASES, with_worker_state, worker_state
 
 CHILDREN = (kinds.JOB, kinds.POD, kinds.SERVICE, kinds.CONFIG_MAP, kinds.CLAIM, kinds.SNAPSHOT)
 _TOMBSTONES = 20_000
@@ -275,4 +275,5 @@ def _trimmed(kind: ApiResource, body: Json) -> Json:
         trimmed["spec"] = {name: body["spec"].get(name) for name in ("activeDeadlineSeconds", "nodeName")}
     if kind == kinds.JOB:
         trimmed["spec"] = {"completions": body["spec"].get("completions", 1)}
-    return trimmed | {"status": body.get("status") or {}}
+    trimmed["status"] = body.get("status") or {}
+    return with_worker_state(trimmed) if kind == kinds.POD else trimmed

@@ -13,6 +13,7 @@ from paceline.kube.resources.metadata import PORTS, SCOPE, SYSTEM
 from paceline.kube.resources.pod_template import GATE, HELPER, INDEX, MAIN
 
 POD_END_PHASES = ("Succeeded", "Failed")
+_REMEMBERED = "workerState"
 _LOST_NODE_TIMEOUT = 5.0
 _TERMINATION_TIMEOUT = 120.0  # by then a worker that is cut off has stopped sending load
 
@@ -68,8 +69,15 @@ def container_status(pod: Json, name: str) -> Json:
     return next((each for each in _containers(pod) if each["name"] == name), {"state": {}})
 
 
+def with_worker_state(pod: Json) -> Json:
+    """A copy that remembers its `worker_state`, which every reconcile asks of every pod."""
+    return pod | {_REMEMBERED: worker_state(pod)}
+
+
 def worker_state(pod: Json) -> ObservedWorker:
     """Only our own containers count, so a sidecar that never exits does not keep a worker running."""
+    if isinstance(remembered := pod.get(_REMEMBERED), ObservedWorker):
+        return remembered
     state, helper = _main_state(pod), container_status(pod, HELPER)["state"].get("terminated")
     return replace(state, helper_exit=helper["exitCode"]) if helper else state
 
