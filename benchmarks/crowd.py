@@ -19,7 +19,7 @@ from paceline.api.base import Json
 from paceline.api.results.records import RunResult
 
 _MIB = 2**20
-_SAMPLES = 3
+_SAMPLES, _PAIRS = 3, 5
 _PER_POD = 20
 
 
@@ -39,7 +39,7 @@ def one_round(scratch: Path, quick: bool) -> Iterator[Row]:
     workers, tree = 50 if quick else 1000, baseline.check_out(scratch)
     script = _script(workers, 1, quick)
     ours, theirs = list[Outcome](), list[Outcome]()
-    for _ in range(1 if quick else _SAMPLES):
+    for _ in range(1 if quick else _PAIRS):
         theirs.append(asyncio.run(simulate(scratch, script, workers, tree=tree)))
         ours.append(asyncio.run(simulate(scratch, script, workers)))
         if _latencies(ours[-1]) != _latencies(theirs[-1]):
