@@ -2,6 +2,7 @@
 
 import base64
 import os
+from pathlib import Path
 
 from tests.support.backends import BackendUnderTest
 from tests.support.manifests import benchmark, data_cache
@@ -36,7 +37,7 @@ def capture(folder):
         for path in sorted(store.rglob("*"))
         if path.is_file()
     }
-    return {"manifests": manifests(store), "result": result, "objects": objects}
+    return {"manifests": manifests(Path("/remote-cache")), "result": result, "objects": objects}
 
 
 def restore(captured, store):
