@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Strict
 from pydantic.alias_generators import to_camel
 
+from paceline.api import descriptions
+
 RELEASE = "0.2.0"
 GROUP = "paceline.dev"
 VERSION = "v1alpha1"
@@ -32,7 +34,7 @@ class Model(BaseModel):
         defer_build=True,
         extra="forbid",
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
+        use_attribute_docstrings=descriptions.wanted,
     )
 
     def dump(self) -> Json:

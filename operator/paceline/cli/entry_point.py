@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from paceline.cli import exits
+from paceline.cli.start_up import tune_for_a_short_life
 from paceline.cli.streams import error_of, guard_streams
 from paceline.reports.text import one_line, printable, shortened
 
@@ -22,6 +23,7 @@ class Program(click.Group):
     """The top-level click group. Calling it runs a command and exits the process."""
 
     def __call__(self, args: Sequence[str] | None = None, **options: Any) -> NoReturn:
+        tune_for_a_short_life()
         guard_streams()
         _shorten_background_errors()
         code = self._run(args, **options)
