@@ -5,50 +5,72 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
+from typing import NamedTuple
 
 from benchmarks import cluster, product
 from benchmarks.cluster import Namespace
 from benchmarks.operator_use import Use, mean, progress_writes, use
 from benchmarks.processes import Failure
 from benchmarks.release import restart, worker_budget
-from benchmarks.table import Row, note
+from benchmarks.table import Row, note, with_spread
 from paceline.api.status.common import END_PHASES
 
 _ROWS, _OPERATIONS = 50, 100_003
 _PROGRESS_INTERVAL = 2
 _BUDGET = 8
 _BATCHES_IN_A_ROW = 2
+_SMALL_RUNS = 3
 _IDLE = 130  # longer than the time between the operator's listings
 _LEAST_GROWTH = 1.0  # MiB, below which a difference is the allocator's
 
 
+class _Run(NamedTuple):
+    """Its writes are counted apart: those of TokenReviews, those of progress alone, and all others."""
+
+    used: Use
+    reviews: int
+    paced: int
+    others: int
+    most_paced: int
+
+
 def with_workers(scratch: Path, quick: bool) -> Iterator[Row]:
-    sizes, uses, steady = (1, 4) if quick else (10, 100), [], []
+    few, many = sizes = (1, 4) if quick else (10, 100)
     with cluster.namespace() as namespace:
-        for workers in sizes:
-            before, name = _fresh(scratch, namespace, quick), f"workers-{workers}"
-            with progress_writes(namespace, name) as paced:
-                _load_and_count(scratch, namespace, name, workers)
-                seconds = time.monotonic() - before.seconds
-                _settle(namespace)
-                used = use(namespace).since(before)
-            note(f"{workers} workers: writes {dict(used.writes)}, {len(paced)} of them progress alone")
-            reviews = used.writes.pop("tokenreviews", 0)
-            steady.append(used.writes.total() - len(paced))
-            uses.append(replace(used, seconds=seconds))
-            work = f"one loader, then {workers} workers"
-            yield Row(f"{work}: counts", f"{_OPERATIONS:,} operations", target="exact", holds=True)
-            pods, most = workers + 2, int(used.seconds / _PROGRESS_INTERVAL)
-            yield Row(f"{work}: TokenReviews", str(reviews), "", None, f"one a pod: {pods}", reviews <= pods)
-            target = f"one in {_PROGRESS_INTERVAL} s: {most}"
-            yield Row(
-                f"{work}: writes of progress alone", str(len(paced)), "", None, target, len(paced) <= most
-            )
-    few, many = steady
-    peer = f"{sizes[0]} workers: {few}"
-    yield Row(f"{work}: all other writes", str(many), peer, many / few, "no more", many <= few)
-    yield from _growth("workers", sizes, uses, judge_times=True)
+        # Changes that fall into one reconcile share a write, so equal runs differ by a write or two.
+        small = [_run_of(scratch, namespace, few, quick) for _ in range(1 if quick else _SMALL_RUNS)]
+        large = _run_of(scratch, namespace, many, quick)
+    yield from _counts(few, small)
+    yield from _counts(many, [large])
+    usual, work = median(each.others for each in small), f"one loader, then {many} workers: all other writes"
+    peer = f"{few} workers: {with_spread([each.others for each in small], 'g')}"
+    yield Row(work, str(large.others), peer, large.others / usual, "no more", large.others <= usual)
+    yield from _growth("workers", sizes, [mean([each.used for each in small]), large.used], judge_times=True)
+
+
+def _run_of(scratch: Path, namespace: Namespace, workers: int, quick: bool) -> _Run:
+    before, name = _fresh(scratch, namespace, quick), f"workers-{workers}"
+    with progress_writes(namespace, name) as paced:
+        _load_and_count(scratch, namespace, name, workers)
+        seconds = time.monotonic() - before.seconds
+        _settle(namespace)
+        used = use(namespace).since(before)
+    note(f"{workers} workers: writes {dict(used.writes)}, {len(paced)} of them progress alone")
+    reviews = used.writes.pop("tokenreviews", 0)
+    most = int(used.seconds / _PROGRESS_INTERVAL)
+    return _Run(replace(used, seconds=seconds), reviews, len(paced), used.writes.total() - len(paced), most)
+
+
+def _counts(workers: int, runs: list[_Run]) -> Iterator[Row]:
+    """Each row shows the run that is nearest to its target's limit."""
+    work, pods = f"one loader, then {workers} workers", workers + 2
+    yield Row(f"{work}: counts", f"{_OPERATIONS:,} operations", target="exact", holds=True)
+    reviews = max(each.reviews for each in runs)
+    yield Row(f"{work}: TokenReviews", str(reviews), "", None, f"one a pod: {pods}", reviews <= pods)
+    run = max(runs, key=lambda each: each.paced - each.most_paced)
+    target, holds = f"one in {_PROGRESS_INTERVAL} s: {run.most_paced}", run.paced <= run.most_paced
+    yield Row(f"{work}: writes of progress alone", str(run.paced), "", None, target, holds)
 
 
 def with_benchmarks(scratch: Path, quick: bool, budget: int = 0) -> Iterator[Row]:
