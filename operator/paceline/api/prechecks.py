@@ -72,5 +72,6 @@ def in_a_template(schema: Json) -> Json:
         below["items"] = items
     for name, field in schema.get("properties", {}).items():
         if inner := in_a_template(field):
-            below.setdefault("properties", {})[name] = {"description": field["description"]} | inner
+            described = {"description": field["description"]} if "description" in field else {}
+            below.setdefault("properties", {})[name] = described | inner
     return below and _FREE | below
