@@ -37,6 +37,9 @@ def pytest_addoption(parser):
 
 
 def pytest_itemcollected(item):
+    # Without the marker, a test would run in the stage during which the cluster is still starting.
+    if "cluster_environment" in item.fixturenames:
+        item.add_marker("cluster")
     if item.get_closest_marker("slow_on_cluster") and item.get_closest_marker("cluster"):
         item.add_marker("slow")
 
