@@ -154,6 +154,7 @@ def test_artifacts_go_with_the_run_that_leaves_the_history(backend):
             }
         return {path.name.split("-artifacts-")[0] for path in backend.home.rglob("*-artifacts-*")}
 
+    backend.environment["PACELINE_ARCHIVE"] = "none"  # an archive would keep them
     for _ in range(2):
         backend.run(benchmark(round_(), files={"work.py": WRITER}, historyLimit=1)).passed()
     eventually(lambda: [name[-7:] for name in stored()] == ["bench-2"])
