@@ -23,7 +23,9 @@ class SqliteStore(SqlStore):
         else:
             raise ArgumentError("is needed as the database's path, since there is no cache of files", "url")
         # Another thread closes the connection of one that is stuck.
-        self._connection = sqlite3.connect(file, _LOCK_WAIT, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            file, timeout=_LOCK_WAIT, isolation_level=None, check_same_thread=False
+        )
 
     def close(self) -> None:
         self._connection.close()
