@@ -5,8 +5,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-import zstandard
-
 from paceline_sdk.shared.object_store import Store
 from paceline_sdk.shared.remote_entries import (
     PART_BYTES,
@@ -23,6 +21,8 @@ _Result = TypeVar("_Result")
 
 
 def send(store: Store, key_of: Callable[[int], str], stream: Iterable[bytes]) -> Iterator[Part]:
+    import zstandard
+
     def send_one(number: int, content: bytearray) -> Part:
         stored = zstandard.ZstdCompressor().compress(content)
         store.put(key_of(number), stored)
@@ -33,6 +33,7 @@ def send(store: Store, key_of: Callable[[int], str], stream: Iterable[bytes]) ->
 
 def receive(store: Store, key_of: Callable[[int], str], parts: list[Part]) -> Generator[bytes, None, None]:
     """Yield each part's content. Nothing is decompressed before it has matched its digest."""
+    import zstandard
 
     def receive_one(number: int, part: Part) -> bytes:
         stored = read_checked(store, key_of(number), part.sha256, STORED_PART_BYTES)
