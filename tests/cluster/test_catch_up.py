@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from kubernetes.aio.config import kube_config
 
 from paceline.kube.apiclient import kinds
 from paceline.kube.apiclient.kubeconfig import connect
@@ -16,7 +17,8 @@ pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 
 def test_a_watch_proves_the_askers_namespace_current_and_a_bookmark_another(kube, monkeypatch):
-    monkeypatch.setenv("KUBECONFIG", kube.environment["KUBECONFIG"])
+    # The official client reads KUBECONFIG once, when it is imported.
+    monkeypatch.setattr(kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", kube.environment["KUBECONFIG"])
 
     async def story(other):
         async with connect(None, None) as (api, _, _):
