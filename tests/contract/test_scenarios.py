@@ -87,7 +87,8 @@ def test_a_true_condition_stops_every_scenario_and_keeps_the_partial_figures(bac
         notes("late", startAfter="50m"),
     ]
     written = {"label": "long", "txDuration": "1h", "scenarios": scenarios}
-    written |= {"abortOn": ["orders/errorRate > 50%"], "abortAfter": "1s"}
+    # An operator writes progress only every 2 s, and the round must last until some of it is shown.
+    written |= {"abortOn": ["orders/errorRate > 50%"], "abortAfter": "8s" if backend.kube else "1s"}
     ended = backend.run(benchmark(written, round_("never", "work:Breaks", {"after": 1})))
     result = ended.failed(1, "since orders/errorRate > 50%").json
     assert (result["phase"], result["reason"]) == ("Failed", "Aborted")
