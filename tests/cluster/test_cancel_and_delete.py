@@ -26,7 +26,11 @@ def stuck_in_each_phase(prefix):
             "Provisioning",
             "50%",
         ),
-        (endless(f"{prefix}-system", caches=clones, systems=[never_ready]), "Provisioning", "db"),
+        (
+            endless(f"{prefix}-system", caches=clones, systems=[never_ready]),
+            "Provisioning",
+            "WaitingForSystem",
+        ),
         (
             endless(f"{prefix}-barrier", sleeping_in("initialize"), caches=clones),
             "Running",
@@ -45,6 +49,7 @@ def test_cancelling_or_deleting_in_any_phase_leaves_no_pod_and_no_clone(kube):
     for name, (_, phase, progress) in zip(names, stuck, strict=True):
         kube.await_progress(name, progress)
         assert kube.status(name)["phase"] == phase, name
+    assert all("db" in kube.status(name)["message"] for name in names if name.endswith("-system"))
     cancelled, deleted = names[:6], names[6:]
     kube.run("patch", "benchmark", *cancelled, "--type=merge", "-p", '{"spec": {"cancel": 1}}')
     kube.run("delete", "benchmark", *deleted)
